@@ -1,0 +1,7 @@
+add_library(tenure_demo STATIC engine.cpp model.cpp networks.cpp operators.cpp runner.cpp server.cpp trainer.cpp)
+target_link_libraries(tenure_demo PUBLIC Tenure::runtime tenure_app_common)
+
+add_executable(tenure-demo main.cpp)
+target_link_libraries(tenure-demo PRIVATE tenure_demo fmt::fmt)
+
+add_subdirectory(kernels)

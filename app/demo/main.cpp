@@ -1,0 +1,96 @@
+#include "common/command_line.h"
+#include "server.h"
+
+#include <fmt/core.h>
+
+#include <csignal>
+
+namespace tenure::demo {
+namespace {
+
+constexpr std::uint64_t kHostCapacityBytes = 64 << 20;
+
+std::atomic<bool> interrupted = false;
+
+struct Options {
+    ServerOptions server;
+    std::string device;
+    std::optional<std::uint64_t> steps;
+    std::uint64_t cacheCapacity = CacheBudget().entries;
+};
+
+template <typename... Arguments> void say(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
+    std::cout << fmt::format(format, std::forward<Arguments>(arguments)...) << '\n' << std::flush;
+}
+
+Result<std::shared_ptr<Device>> chooseDevice(const std::string& wanted) {
+    if (wanted.starts_with("cuda")) return fail(ErrorCode::Input, "this build has no CUDA device; use --device host");
+    if (!wanted.empty() && wanted != "host") return fail(ErrorCode::Input, "--device takes host or cuda[:N], not " + wanted);
+    return makeHostDevice({.capacityBytes = kHostCapacityBytes});
+}
+
+Status serve(const Options& options) {
+    TENURE_TRY(device, chooseDevice(options.device));
+    TENURE_TRY(engine, Engine::create(device, options.server.threads + 1, options.cacheCapacity));
+    say("Serving on {} as process {}. Scenario: {}.", device->key().text(), getpid(),
+        kScenarios.at(static_cast<std::size_t>(options.server.scenario)).name);
+
+    Server server(*engine, options.server);
+    std::uint64_t steps = 0;
+    auto lastSaid = std::chrono::steady_clock::now();
+    for (; !interrupted && steps != options.steps; ++steps) {
+        TENURE_CHECK(server.step());
+        const auto now = std::chrono::steady_clock::now();
+        if (const auto loss = engine->resources.result<double>("loss"); loss && now - lastSaid > std::chrono::seconds(10)) {
+            say("Step {}: loss {:.3f}, {} requests answered.", steps + 1, *loss, server.totals().answered);
+            lastSaid = now;
+        }
+    }
+    TENURE_CHECK(server.shutDown());
+
+    const auto& totals = server.totals();
+    say("{} steps, {} requests answered (checksum {:.3f}), out of memory {} times.", steps, totals.answered,
+        totals.checksum, totals.outOfMemory);
+    if (!totals.losses.empty()) say("Loss: {:.3f} at first, {:.3f} at last.", totals.losses.front(), totals.losses.back());
+    say("Left over: {} blocks, {} kernels.", engine->pool.statistics().liveBlocks, engine->kernels.size());
+    return {};
+}
+
+int run(int argc, char** argv) {
+    Options options;
+    std::vector<std::string> names;
+    std::string footer = "Scenarios:";
+    for (const auto& [name, description] : kScenarios) {
+        names.emplace_back(name);
+        footer += fmt::format("\n  {:<15}{}", name, description);
+    }
+    std::string scenario = names.front();
+    bool flatOut = false;
+    const auto upTo = [](std::int64_t most) { return CLI::Range(std::int64_t{0}, most); };
+
+    CLI::App app("A small model server that keeps its resources in Tenure's stores.", "tenure-demo");
+    app.footer(footer);
+    app.add_option("--scenario", scenario, "The fault to plant, if any")->check(CLI::IsMember(names));
+    app.add_option("--steps", options.steps, "Stop after this many steps")->check(upTo(1'000'000'000));
+    app.add_flag("--flat-out", flatOut, "Do not pace the steps");
+    app.add_option("--device", options.device, "host or cuda[:N]");
+    app.add_option("--threads", options.server.threads, "Threads that answer requests (2)")->check(CLI::Range(1, 256));
+    app.add_option("--cache-capacity", options.cacheCapacity, "Entries in the operator cache (500)")->check(upTo(100'000'000));
+    app.add_option("--seed", options.server.seed, "Decides the weights and the requests (1)");
+    if (const auto status = parseCommandLine(app, argc, argv)) return *status;
+    options.server.scenario = static_cast<Scenario>(std::ranges::find(names, scenario) - names.begin());
+    if (flatOut) options.server.stepTime = {};
+
+    for (const int number : {SIGINT, SIGTERM}) std::signal(number, [](int) { interrupted = true; });
+    const auto served = serve(options);
+    return served ? 0 : refuse(app.get_name(), served.error().message);
+}
+
+} // namespace
+} // namespace tenure::demo
+
+int main(int argc, char** argv) try {
+    return tenure::demo::run(argc, argv);
+} catch (const std::exception& error) {
+    return tenure::refuse("tenure-demo", error.what());
+}

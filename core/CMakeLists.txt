@@ -1,0 +1,39 @@
+# Each layer is a target whose headers are reached as <tenure/LAYER/...> through an include folder of its own, so including
+# a layer that it does not link fails to build.
+function(tenure_layer name)
+    cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "USES;PRIVATE_USES;SOURCES")
+    set(include ${PROJECT_BINARY_DIR}/include/${name})
+    file(MAKE_DIRECTORY ${include}/tenure)
+    file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${name} ${include}/tenure/${name} SYMBOLIC)
+    list(TRANSFORM layer_SOURCES PREPEND ${name}/)
+    if(layer_SOURCES)
+        add_library(tenure_${name} STATIC ${layer_SOURCES})
+        target_link_libraries(tenure_${name} PRIVATE ${layer_PRIVATE_USES})
+        set(scope PUBLIC)
+    else()
+        add_library(tenure_${name} INTERFACE)
+        set(scope INTERFACE)
+    endif()
+    target_include_directories(tenure_${name} ${scope} ${include})
+    target_compile_features(tenure_${name} ${scope} cxx_std_20)
+    target_link_libraries(tenure_${name} ${scope} ${layer_USES})
+endfunction()
+
+# What a watched program links. It needs only header-only libraries.
+find_package(Threads REQUIRED)
+find_package(Boost 1.81 CONFIG REQUIRED)
+find_package(tl-expected CONFIG REQUIRED)
+
+tenure_layer(base USES Boost::headers tl::expected Threads::Threads SOURCES short_lock.cpp)
+tenure_layer(events USES tenure_base)
+tenure_layer(policy USES tenure_base SOURCES eviction.cpp)
+tenure_layer(feed USES tenure_events SOURCES
+    c_api.cpp cache_ledger.cpp clock.cpp domain.cpp domain_reader.cpp folder.cpp mapping.cpp owner.cpp pool_ledger.cpp
+    published.cpp reader.cpp region.cpp writer.cpp)
+tenure_layer(device USES tenure_base PRIVATE_USES ${CMAKE_DL_LIBS} SOURCES
+    host/host_device.cpp host/host_module.cpp host/host_stream.cpp)
+tenure_layer(pool USES tenure_device tenure_feed SOURCES address_range.cpp pool.cpp tlsf.cpp)
+tenure_layer(stores USES tenure_pool tenure_policy SOURCES
+    environ.cpp executable_graph.cpp graph.cpp graph_registry.cpp handle_table.cpp kernel_store.cpp operator_cache.cpp
+    resource_manager.cpp tensor.cpp tensor_spec.cpp tensor_store.cpp)
+add_library(Tenure::runtime ALIAS tenure_stores)

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <tenure/feed/published.h>
+
+#include <chrono>
+
+namespace tenure::feed {
+
+struct CacheDescription {
+    std::string_view name;
+    std::string_view policy;
+    std::uint64_t maxEntries = 0; ///< Zero for no limit, as with `maxBytes`.
+    std::uint64_t maxBytes = 0;
+    Id device = 0;
+};
+
+/// Reports one cache. Calls exclude each other; those that take a domain need it locked, and also record the key.
+/// The totals of the last few closed caches stay in the feed, for a report made after the program's teardown.
+class CacheLedger {
+public:
+    explicit CacheLedger(const CacheDescription& description);
+    CacheLedger(const CacheLedger&) = delete;
+    CacheLedger& operator=(const CacheLedger&) = delete;
+    ~CacheLedger();
+
+    void lookedUp(bool hit) noexcept {
+        counters().add(Metric::Lookups);
+        if (!hit) counters().add(Metric::Misses);
+    }
+    void lookedUp(Domain& domain, std::uint64_t keyHash, bool hit, Ref keyText) noexcept {
+        lookedUp(hit);
+        record(domain, hit ? Outcome::Hit : Outcome::Miss, {.key = keyHash, .label = keyText});
+    }
+
+    void built(std::chrono::nanoseconds cost) noexcept;
+    void inserted(Domain& domain, std::uint64_t keyHash, std::uint64_t bytes, std::chrono::nanoseconds cost) noexcept;
+    void evicted(Domain& domain, std::uint64_t keyHash) noexcept;
+    void holds(std::uint64_t entries, std::uint64_t bytes) noexcept;
+
+private:
+    struct Rows {
+        explicit Rows(const Row& row) : cache(row), counters(cache.id(), {Metric::Lookups, Metric::Misses, Metric::Evictions}) {}
+        Published cache;
+        Counters counters;
+    };
+
+    Counters& counters() noexcept { return m_rows->counters; }
+    void record(Domain& domain, Outcome outcome, Row row) noexcept {
+        row.parent = m_rows->cache.id();
+        row.kind = Kind::Lookup;
+        row.variant = variantOf(outcome);
+        domain.mark(row);
+    }
+
+    std::unique_ptr<Rows> m_rows;
+    bool m_reportsSize = false;
+};
+
+} // namespace tenure::feed

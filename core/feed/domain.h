@@ -1,0 +1,121 @@
+#pragma once
+
+#include <tenure/base/short_lock.h>
+#include <tenure/feed/clock.h>
+#include <tenure/feed/layout.h>
+
+#include <vector>
+
+namespace tenure::feed {
+
+class Region;
+
+/// Takes `count` consecutive ids that no other call in this process gets.
+[[nodiscard]] Id takeIds(std::uint64_t count) noexcept;
+
+/// A lock, and the ring and table of the rows changed under it. Every call but `lock` needs the lock.
+/// Several users may share a domain, so nothing that can reach another domain may run while it is held.
+class alignas(64) Domain {
+public:
+    /// Without a region, a domain only locks and hands out ids.
+    Domain(Region* region, DomainHeader* header, bool usesTsc);
+
+    void lock() noexcept { m_lock.lock(); }
+    void unlock() noexcept { m_lock.unlock(); }
+
+    [[nodiscard]] Id newId() noexcept {
+        if (m_nextId == m_endId) [[unlikely]] refillIds();
+        return m_nextId++;
+    }
+
+    /// Publishes a new row and sets its `since`. Returns kNoSlot if the feed is off or has no room for it.
+    [[nodiscard]] Slot add(Row& row) noexcept {
+        if (m_region == nullptr) return kNoSlot;
+        if (m_freeSlots.empty() && !growTable()) [[unlikely]] return kNoSlot;
+        const Slot slot = m_freeSlots.back();
+        m_freeSlots.pop_back();
+        const auto ticks = readTicks(m_usesTsc);
+        row.since = static_cast<Time>(ticks);
+        put(ticks, slot, row);
+        return slot;
+    }
+
+    void update(Slot slot, const Row& row) noexcept {
+        if (m_region != nullptr && slot != kNoSlot) put(readTicks(m_usesTsc), slot, row);
+    }
+
+    void drop(Slot slot, Id id, Kind kind) noexcept {
+        if (m_region == nullptr) return;
+        if (slot == kNoSlot) [[unlikely]] {
+            forgetUntracked();
+            return;
+        }
+        begin(readTicks(m_usesTsc), slot, Op::Drop, kind).row.id = id;
+        publish();
+        rowAt(slot).id = 0;
+        m_freeSlots.push_back(slot); // Room for every slot is reserved.
+    }
+
+    void mark(const Row& row) noexcept {
+        if (m_ring == nullptr) return;
+        const auto ticks = readTicks(m_usesTsc);
+        auto& record = begin(ticks, kNoSlot, Op::Mark, row.kind);
+        record.row = row;
+        record.row.since = static_cast<Time>(ticks);
+        publish();
+    }
+
+    /// Stops all writing. For a forked child, in which no other thread exists.
+    void disown() noexcept {
+        m_region = nullptr;
+        m_ring = nullptr;
+    }
+
+private:
+    Record& begin(std::uint64_t ticks, Slot slot, Op op, Kind kind) noexcept {
+        if ((m_head & (m_mask >> 2)) == 0) [[unlikely]] growRingIfHot(ticks);
+        __builtin_prefetch(&m_ring[(m_head + 8) & m_mask], 1);
+        auto& record = m_ring[m_head & m_mask];
+        record.ticks = ticks;
+        record.slot = slot;
+        record.op = op;
+        record.kind = kind;
+        return record;
+    }
+    void publish() noexcept {
+        m_header->head.store(++m_head, std::memory_order_release);
+        std::atomic_thread_fence(std::memory_order_release); // The table and the next record change after the head.
+    }
+    void put(std::uint64_t ticks, Slot slot, const Row& row) noexcept {
+        begin(ticks, slot, Op::Put, row.kind).row = row;
+        publish();
+        rowAt(slot) = row;
+    }
+    Row& rowAt(Slot slot) noexcept {
+        const auto chunk = RowTable::chunkOf(slot);
+        return m_chunks[chunk][slot - RowTable::startOf(chunk)];
+    }
+
+    void refillIds() noexcept;
+    bool growTable() noexcept;
+    void forgetUntracked() noexcept;
+    void growRingIfHot(std::uint64_t ticks) noexcept;
+    void replaceRing(unsigned bits) noexcept;
+
+    ShortLock m_lock;
+    bool m_usesTsc;
+    Region* m_region;
+    DomainHeader* m_header;
+    Record* m_ring = nullptr;
+    std::uint64_t m_mask = 0;
+    std::uint64_t m_head = 0;
+    Id m_nextId = 0;
+    Id m_endId = 0;
+    std::vector<Slot> m_freeSlots;
+    std::array<Row*, RowTable::kChunks> m_chunks{};
+    Slot m_slots = 0;
+    std::uint64_t m_firstPosition = 0;
+    unsigned m_refusals = 0; ///< Rows turned away since the table last tried to grow.
+};
+
+} // namespace tenure::feed

@@ -1,0 +1,120 @@
+#include <tenure/feed/folder.h>
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <ctime>
+#include <map>
+#include <mutex>
+#include <optional>
+
+namespace tenure::feed {
+namespace fs = std::filesystem;
+namespace {
+
+/// Unlike F_GETLK, the open-file-description query also sees a lock held by the calling process.
+std::optional<pid_t> lockHolder(int descriptor) {
+    flock query{.l_type = F_RDLCK, .l_whence = SEEK_SET, .l_start = 0, .l_len = 1, .l_pid = 0};
+    if (fcntl(descriptor, F_OFD_GETLK, &query) != 0 || query.l_type == F_UNLCK) return std::nullopt;
+    return query.l_pid;
+}
+
+std::vector<fs::path> entriesOf(const fs::path& directory) {
+    std::vector<fs::path> paths;
+    std::error_code error;
+    for (fs::directory_iterator entry(directory, error); !error && entry != fs::directory_iterator();
+         entry.increment(error)) {
+        paths.push_back(entry->path());
+    }
+    return paths;
+}
+
+bool folderIsOurs() {
+    struct stat status {};
+    return lstat(folder().c_str(), &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
+           (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
+}
+
+} // namespace
+
+fs::path folder() {
+    const char* chosen = secure_getenv("TENURE_FEED_DIR");
+    if (chosen != nullptr && *chosen != '\0') return chosen;
+    return "/dev/shm/tenure-" + std::to_string(geteuid());
+}
+
+bool prepareFolder() {
+    mkdir(folder().c_str(), S_IRWXU);
+    return folderIsOurs();
+}
+
+std::vector<fs::path> feedFiles() {
+    if (!folderIsOurs()) return {};
+    auto paths = entriesOf(folder());
+    std::erase_if(paths, [](const fs::path& path) { return path.extension() != ".feed"; });
+    return paths;
+}
+
+fs::path feedOpenIn(std::int64_t pid) {
+    for (const auto& link : entriesOf("/proc/" + std::to_string(pid) + "/fd")) {
+        std::error_code error;
+        const auto target = fs::read_symlink(link, error).string();
+        const bool named = target.ends_with(".feed") || target.ends_with(".feed (deleted)");
+        if (!named && target.find(kMemfdName) == std::string::npos) continue;
+        // A monitor holds feeds open too, but only the writer has the lock.
+        const auto file = FeedFile::open(link);
+        if (file && lockHolder(file->descriptor()) == pid) return link;
+    }
+    return {};
+}
+
+void reapDeadFeeds() {
+    constexpr std::time_t kKeptSeconds = std::time_t{24} * 60 * 60;
+    constexpr off_t kKeptBytes = off_t{512} << 20;
+    std::multimap<std::time_t, std::pair<fs::path, off_t>, std::greater<>> dead;
+    for (const auto& path : feedFiles()) {
+        struct stat status {};
+        if (stat(path.c_str(), &status) != 0) {
+            if (errno == ENOENT) unlink(path.c_str()); // A link to a memfd, which went with its process.
+        } else if (const auto file = FeedFile::open(path); file && !file->writerLives()) {
+            // Writing through a mapping leaves the file's time alone, so age counts from when the death was first seen.
+            if ((status.st_mode & S_IWUSR) != 0) {
+                chmod(path.c_str(), S_IRUSR);
+                status.st_ctime = std::time(nullptr);
+            }
+            dead.emplace(status.st_ctime, std::pair(path, status.st_size));
+        }
+    }
+    off_t total = 0;
+    for (const auto& [seen, feed] : dead) {
+        total += feed.second;
+        if (total > kKeptBytes || std::time(nullptr) - seen > kKeptSeconds) unlink(feed.first.c_str());
+    }
+}
+
+Result<FeedFile> FeedFile::open(const fs::path& path) {
+    // Closing any descriptor of a file drops the process's POSIX locks on it, so our own feed is never closed.
+    static std::mutex mutex;
+    static auto& ownFeeds = *new std::map<std::pair<dev_t, ino_t>, FeedFile>;
+
+    struct stat status {};
+    if (stat(path.c_str(), &status) != 0) return failSystem("cannot open " + path.string());
+    if (!S_ISREG(status.st_mode)) return fail(ErrorCode::Input, path.string() + " is not a Tenure feed");
+    const std::pair identity(status.st_dev, status.st_ino);
+    const std::scoped_lock lock(mutex);
+    if (const auto own = ownFeeds.find(identity); own != ownFeeds.end()) return own->second;
+
+    FeedFile file;
+    file.m_descriptor = std::make_shared<Descriptor>(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    if (!*file.m_descriptor) return failSystem("cannot open " + path.string());
+    if (lockHolder(file.descriptor()) == getpid()) ownFeeds.emplace(identity, file);
+    return file;
+}
+
+bool FeedFile::writerLives() const {
+    return lockHolder(descriptor()).has_value();
+}
+
+} // namespace tenure::feed

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <tenure/base/device_key.h>
+#include <tenure/feed/owner.h>
+
+#include <optional>
+
+namespace tenure {
+
+/// What a block is called. Interning costs more than allocating, so a hot path makes its labels once.
+struct BlockLabel {
+    BlockLabel() = default;
+    explicit BlockLabel(std::string_view text, Category group = Category::Other, std::string_view typeAndShape = {},
+                        const Site& site = Site::current()) noexcept
+        : name(feed::intern(text)), type(feed::intern(typeAndShape)), stack(feed::intern(site)), category(group) {}
+
+    Ref name = 0;
+    Ref type = 0;
+    Ref stack = 0;
+    Category category = Category::Other;
+};
+
+} // namespace tenure
+
+namespace tenure::feed {
+
+/// The row of a device, which lasts as long as the process. A later description fills in what an earlier one lacked.
+[[nodiscard]] Id publishDevice(const DeviceDescription& description);
+
+struct DeviceTotals {
+    explicit DeviceTotals(Id device);
+
+    alignas(64) std::atomic<std::uint64_t> liveBytes = 0;
+    std::atomic<std::uint64_t> reservedBytes = 0;
+    Counters counters;
+};
+
+/// Reports one allocator, ours or the program's own. Calls on blocks and segments need `domain()` locked.
+class PoolLedger {
+public:
+    struct Entry {
+        Id id = 0;
+        Slot slot = kNoSlot;
+    };
+
+    PoolLedger(const DeviceDescription& device, std::string_view name, std::uint64_t granuleBytes, std::uint8_t flags);
+    PoolLedger(const PoolLedger&) = delete;
+    PoolLedger& operator=(const PoolLedger&) = delete;
+    ~PoolLedger();
+
+    [[nodiscard]] Domain& domain() const { return *m_domain; }
+    [[nodiscard]] Id device() const { return m_row.parent; }
+
+    [[nodiscard]] Entry allocated(std::uint64_t address, std::uint64_t bytes, Id owner, const BlockLabel& label,
+                                  std::uint64_t stream) noexcept {
+        Row row{.id = m_domain->newId(), .parent = m_row.id, .owner = owner, .target = stream, .key = address,
+                .amount = bytes, .label = label.name, .detail = label.type, .stack = label.stack, .kind = Kind::Block,
+                .variant = variantOf(label.category)};
+        const Slot slot = m_domain->add(row);
+        m_counters->add(Metric::Allocations);
+        m_totals->counters.raise(Metric::PeakLiveBytes,
+                                 m_totals->liveBytes.fetch_add(bytes, std::memory_order_relaxed) + bytes);
+        if (slot == kNoSlot) [[unlikely]] countUntracked(1, bytes);
+        return {row.id, slot};
+    }
+
+    void freed(Entry entry, std::uint64_t bytes) noexcept {
+        m_domain->drop(entry.slot, entry.id, Kind::Block);
+        m_totals->liveBytes.fetch_sub(bytes, std::memory_order_relaxed);
+        if (entry.slot == kNoSlot) [[unlikely]] countUntracked(-1ULL, -bytes);
+    }
+
+    [[nodiscard]] Entry reserved(std::uint64_t address, std::uint64_t bytes) noexcept;
+    void released(Entry entry, std::uint64_t bytes) noexcept;
+    void outOfMemory(std::uint64_t bytes, Id owner, const BlockLabel& label, std::optional<std::uint64_t> poolFreeBytes,
+                     std::optional<std::uint64_t> deviceFreeBytes) noexcept;
+
+private:
+    void countUntracked(std::uint64_t blocks, std::uint64_t bytes) noexcept {
+        m_counters->add(Metric::UntrackedBlocks, blocks);
+        m_counters->add(Metric::UntrackedLiveBytes, bytes);
+    }
+
+    std::shared_ptr<Domain> m_domain;
+    DeviceKey m_deviceKey;
+    DeviceTotals* m_totals = nullptr;
+    std::unique_ptr<Counters> m_counters; ///< About the device; handed on to its next pool, so its totals never fall.
+    Row m_row;
+    Slot m_slot = kNoSlot;
+};
+
+} // namespace tenure::feed

@@ -1,0 +1,69 @@
+#include <tenure/feed/published.h>
+
+namespace tenure::feed {
+
+// These test `active` before locking: in a forked child the lock may belong to a thread that no longer exists.
+
+Published::Published(const Row& row) noexcept : m_row(row) {
+    if (!active()) {
+        m_row.id = takeIds(1);
+        return;
+    }
+    auto& domain = commonDomain();
+    const std::scoped_lock lock(domain);
+    m_row.id = domain.newId();
+    m_slot = domain.add(m_row);
+}
+
+void Published::republish() noexcept {
+    if (!active()) return;
+    auto& domain = commonDomain();
+    const std::scoped_lock lock(domain);
+    domain.update(m_slot, m_row);
+}
+
+void Published::drop() noexcept {
+    if (!active()) return;
+    auto& domain = commonDomain();
+    const std::scoped_lock lock(domain);
+    domain.drop(m_slot, m_row.id, m_row.kind);
+}
+
+void mark(const Row& row) noexcept {
+    if (!active()) return;
+    auto& domain = commonDomain();
+    const std::scoped_lock lock(domain);
+    domain.mark(row);
+}
+
+Counters::Counters(Id subject, std::initializer_list<Metric> metrics) : m_set(claimCounterSet()) {
+    if (m_set == nullptr) {
+        m_private = std::make_unique<CounterSet>();
+        m_set = m_private.get();
+    }
+    for (auto& value : m_set->values) value.store(0, std::memory_order_release);
+    m_set->metrics = 0;
+    for (const auto metric : metrics) enable(metric);
+    m_set->subject = subject;
+    m_set->id = takeIds(kMetrics);
+}
+
+Counters::~Counters() {
+    m_set->id = 0;
+    if (!m_private) returnCounterSet(m_set);
+}
+
+} // namespace tenure::feed
+
+namespace tenure {
+
+void markStep(std::uint64_t number) noexcept {
+    feed::mark({.amount = number, .kind = Kind::Step});
+}
+
+Failure misuse(std::string message, Id owner) {
+    feed::mark({.owner = owner, .label = feed::intern(message), .kind = Kind::Misuse});
+    return fail(ErrorCode::Misuse, std::move(message));
+}
+
+} // namespace tenure

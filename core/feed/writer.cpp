@@ -1,0 +1,200 @@
+#include <tenure/feed/writer.h>
+
+#include <tenure/base/hash_map.h>
+#include <tenure/feed/region.h>
+
+#include <pthread.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+
+namespace tenure::feed {
+namespace {
+
+constexpr std::uint64_t kTextBudgetBytes = TextLog::startOf(9); // 16 MiB
+constexpr std::uint64_t kMaxCounterSets = CounterTable::startOf(10);
+
+class Writer {
+public:
+    static Writer& instance() {
+        static auto& writer = *new Writer; // Outlives every static destructor that still frees something.
+        return writer;
+    }
+
+    [[nodiscard]] bool active() const { return m_active; }
+    [[nodiscard]] bool usesTsc() const { return m_usesTsc; }
+    [[nodiscard]] Domain& common() const { return *m_common; }
+
+    Ref intern(std::string_view text) {
+        const std::scoped_lock lock(m_textLock);
+        if (const auto* known = lookUp(m_refs, text)) return *known;
+        const auto length = static_cast<std::uint32_t>(text.size());
+        auto start = m_textBytes;
+        auto chunk = TextLog::chunkOf(start);
+        if (start + sizeof length + length > TextLog::startOf(chunk + 1)) start = TextLog::startOf(++chunk);
+        if (start >= kTextBudgetBytes) return kUnrecordedText;
+        auto* bytes = elementOf<char>(m_region->header().texts, start);
+        if (bytes == nullptr) return kUnrecordedText;
+
+        std::memcpy(bytes, &length, sizeof length);
+        std::memcpy(bytes + sizeof length, text.data(), length);
+        const auto ref = static_cast<Ref>(kUnrecordedText + 1 + m_refs.size());
+        m_refs.emplace(std::string_view(bytes + sizeof length, length), ref);
+        m_textBytes = start + sizeof length + length;
+        m_region->header().textBytes.store(m_textBytes, std::memory_order_release);
+        return ref;
+    }
+
+    std::shared_ptr<Domain> claimDomain() {
+        if (!m_active) return std::make_shared<Domain>(nullptr, nullptr, false);
+        const std::scoped_lock lock(m_mutex);
+        const auto users = [](const auto& domain) { return domain.use_count() - 1; };
+        const auto quietest = std::ranges::min_element(m_domains, {}, users);
+        if (quietest != m_domains.end() && (users(*quietest) == 0 || m_domains.size() == kMaxDomains)) return *quietest;
+        auto& header = m_region->header();
+        m_domains.push_back(std::make_shared<Domain>(m_region.get(), &header.domains[m_domains.size()], m_usesTsc));
+        header.domainCount.store(m_domains.size(), std::memory_order_release);
+        return m_domains.back();
+    }
+
+    CounterSet* claimCounterSet() {
+        const std::scoped_lock lock(m_mutex);
+        if (!m_freeSets.empty()) {
+            auto* set = m_freeSets.back();
+            m_freeSets.pop_back();
+            return set;
+        }
+        auto& header = m_region->header();
+        if (m_counterSets == kMaxCounterSets) return nullptr;
+        auto* set = elementOf<CounterSet>(header.counters, m_counterSets);
+        if (set != nullptr) header.counterSets.store(++m_counterSets, std::memory_order_release);
+        return set;
+    }
+
+    void returnCounterSet(CounterSet* set) {
+        const std::scoped_lock lock(m_mutex);
+        m_freeSets.push_back(set);
+    }
+
+private:
+    Writer() {
+        const int savedErrno = errno;
+        const char* setting = secure_getenv("TENURE_FEED");
+        if (setting == nullptr || std::string_view(setting) != "off") {
+            m_usesTsc = tscIsStable();
+            m_region = Region::create(m_usesTsc);
+        }
+        m_active = m_region != nullptr;
+        m_domains.reserve(kMaxDomains);
+        m_common = claimDomain();
+        if (m_active) {
+            watched = this;
+            std::atexit([] { watched->m_region->markExited(); });
+            pthread_atfork(nullptr, nullptr, [] { watched->disown(); });
+        }
+        errno = savedErrno;
+    }
+
+    void disown() {
+        if (!std::exchange(m_active, false)) return;
+        m_region->disown();
+        for (const auto& domain : m_domains) domain->disown();
+    }
+
+    /// Adds the element's chunk if need be. Null if there is no room.
+    template <typename T, typename List> T* elementOf(List& list, std::uint64_t index) {
+        const auto chunk = List::chunkOf(index);
+        auto offset = list.chunks[chunk].load(std::memory_order_relaxed);
+        if (offset == 0) {
+            offset = m_region->extend(List::sizeOf(chunk) * sizeof(T));
+            list.chunks[chunk].store(offset, std::memory_order_release);
+        }
+        return offset == 0 ? nullptr : m_region->at<T>(offset) + (index - List::startOf(chunk));
+    }
+
+    /// For the exit and fork handlers, which must not wait on the guard of `instance`.
+    static inline Writer* watched = nullptr;
+
+    std::unique_ptr<Region> m_region;
+    bool m_active = false;
+    bool m_usesTsc = false;
+    std::shared_ptr<Domain> m_common;
+
+    std::mutex m_mutex;
+    std::vector<std::shared_ptr<Domain>> m_domains;
+    std::vector<CounterSet*> m_freeSets;
+    std::uint64_t m_counterSets = 0;
+
+    alignas(64) ShortLock m_textLock;
+    boost::unordered_flat_map<std::string_view, Ref, TextHash> m_refs; ///< The keys point into the feed.
+    std::uint64_t m_textBytes = 0;
+};
+
+/// "Model::load" from "tenure::Result<int> tenure::demo::Model::load(int) const".
+std::string_view shortFunctionName(std::string_view signature) {
+    signature = signature.substr(0, signature.find('('));
+    signature = signature.substr(signature.rfind(' ') + 1);
+    const auto last = signature.rfind("::");
+    const auto previous = last == std::string_view::npos || last == 0 ? last : signature.rfind("::", last - 1);
+    return previous == std::string_view::npos ? signature : signature.substr(previous + 2);
+}
+
+} // namespace
+
+bool active() noexcept {
+    return Writer::instance().active();
+}
+
+std::uint64_t now() noexcept {
+    return readTicks(Writer::instance().usesTsc());
+}
+
+Ref intern(std::string_view text) noexcept {
+    if (text.empty() || !active()) return 0;
+    try {
+        return Writer::instance().intern(text.substr(0, kMaxTextBytes));
+    } catch (const std::bad_alloc&) {
+        return kUnrecordedText;
+    }
+}
+
+Ref intern(const std::source_location& site) noexcept {
+    struct Known {
+        const char* function;
+        std::uint_least32_t line;
+        Ref ref;
+    };
+    thread_local std::array<Known, 64> recent{};
+    auto& known = recent[site.line() % recent.size()];
+    if (known.function == site.function_name() && known.line == site.line()) return known.ref;
+    try {
+        const auto frame = std::string(shortFunctionName(site.function_name())) + '\t' + site.file_name() + ':' +
+                           std::to_string(site.line());
+        known = {site.function_name(), site.line(), intern(frame)};
+        return known.ref;
+    } catch (const std::bad_alloc&) {
+        return 0;
+    }
+}
+
+Domain& commonDomain() {
+    return Writer::instance().common();
+}
+
+std::shared_ptr<Domain> claimDomain() {
+    return Writer::instance().claimDomain();
+}
+
+CounterSet* claimCounterSet() noexcept {
+    return active() ? Writer::instance().claimCounterSet() : nullptr;
+}
+
+void returnCounterSet(CounterSet* set) noexcept {
+    try {
+        if (active()) Writer::instance().returnCounterSet(set);
+    } catch (const std::bad_alloc&) { // NOLINT(bugprone-empty-catch): the set just stays unused
+    }
+}
+
+} // namespace tenure::feed

@@ -1,0 +1,33 @@
+#pragma once
+
+// The process's one feed, created on first use and never destroyed. Everything here is safe from any thread.
+
+#include <tenure/feed/domain.h>
+
+#include <memory>
+#include <source_location>
+#include <string_view>
+
+namespace tenure::feed {
+
+/// False under `TENURE_FEED=off`, where the system allows no feed, and in a forked child.
+[[nodiscard]] bool active() noexcept;
+
+/// The present in the feed's ticks, for fields that hold a time.
+[[nodiscard]] std::uint64_t now() noexcept;
+
+/// Texts are cut at kMaxTextBytes. Past the budget for texts, new ones become kUnrecordedText.
+[[nodiscard]] Ref intern(std::string_view text) noexcept;
+/// A call site, as a stack of one frame.
+[[nodiscard]] Ref intern(const std::source_location& site) noexcept;
+
+/// The domain of rows that change too rarely to need their own.
+[[nodiscard]] Domain& commonDomain();
+/// A domain for a hot path, not shared unless the feed has run out of them.
+[[nodiscard]] std::shared_ptr<Domain> claimDomain();
+
+/// Null if the feed has no room.
+[[nodiscard]] CounterSet* claimCounterSet() noexcept;
+void returnCounterSet(CounterSet* set) noexcept;
+
+} // namespace tenure::feed

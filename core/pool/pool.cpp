@@ -1,0 +1,279 @@
+#include <tenure/pool/pool.h>
+
+#include <tenure/feed/cache_ledger.h>
+#include <tenure/pool/address_range.h>
+
+#include <algorithm>
+
+namespace tenure {
+
+static_assert(Pool::kAlignment == AddressRange::kUnitBytes);
+
+class PoolCore {
+public:
+    PoolCore(std::shared_ptr<Device> device, std::string_view name)
+        : m_device(std::move(device)), m_smallBytes(m_device->pageBytes() / 2),
+          m_capacityBytes(std::min(m_device->description().capacityBytes, std::uint64_t{1} << 39)),
+          m_ledger(m_device->description(), name, Pool::kAlignment, flag::kSegments | flag::kContiguous),
+          m_reuse({.name = name, .policy = "memory pool", .device = m_ledger.device()}),
+          m_ranges{AddressRange(*m_device, m_ledger), AddressRange(*m_device, m_ledger)}, m_lanes(1) {
+        for (auto& range : m_ranges) range.spans.setListCount(1);
+    }
+    PoolCore(const PoolCore&) = delete;
+    PoolCore& operator=(const PoolCore&) = delete;
+
+    ~PoolCore() {
+        Lock lock(m_ledger.domain());
+        drainStreams(lock);
+        for (auto& range : m_ranges) range.close();
+    }
+
+    Result<Block> allocate(const OwnerRef& owner, std::uint64_t bytes, const BlockLabel& label,
+                           const std::shared_ptr<Stream>& stream) {
+        Result<Block> result;
+        auto& place = result->m_place;
+        Lock lock(m_ledger.domain());
+        place.lane = m_lastLane;
+        auto& range = rangeFor(bytes);
+        if (m_lanes[place.lane].stream == stream && bytes - 1 < m_capacityBytes) [[likely]] {
+            place.span = range.spans.take(m_lanes[place.lane].open, unitsOf(bytes));
+        }
+        if (place.span != Tlsf::kNone && range.isMapped(place.span)) [[likely]] {
+            m_reuse.lookedUp(true);
+        } else if (auto found = search(lock, place, owner, bytes, label, stream); !found) {
+            result = Failure(std::move(found.error()));
+            return result;
+        }
+        ++m_lanes[place.lane].blocks;
+        ++m_liveBlocks;
+        m_liveBytes += bytes;
+        place.address = range.addressOf(place.span);
+        place.bytes = bytes;
+        const auto entry = m_ledger.allocated(place.address, bytes, owner.id(), label, place.lane);
+        place.id = entry.id;
+        place.slot = entry.slot;
+        lock.unlock();
+        result->m_core = this;
+        result->m_owner = owner;
+        return result;
+    }
+
+    void free(const Block::Place& place) noexcept {
+        Lock lock(m_ledger.domain());
+        m_ledger.freed({place.id, place.slot}, place.bytes);
+        auto& lane = m_lanes[place.lane];
+        rangeFor(place.bytes).spans.give(place.span, lane.open);
+        --lane.blocks;
+        m_liveBytes -= place.bytes;
+        --m_liveBlocks;
+        deleteIfUnused(lock);
+    }
+
+    void abandon() noexcept {
+        Lock lock(m_ledger.domain());
+        m_abandoned = true;
+        deleteIfUnused(lock);
+    }
+
+    void trim() {
+        Lock lock(m_ledger.domain());
+        trim(lock);
+    }
+
+    [[nodiscard]] PoolStatistics statistics() const {
+        const Lock lock(m_ledger.domain());
+        return {m_liveBytes, m_liveBlocks, reservedBytes()};
+    }
+
+    [[nodiscard]] const std::shared_ptr<Device>& device() const { return m_device; }
+
+private:
+    using Lock = std::unique_lock<feed::Domain>;
+    /// Free spans that no pending work touches. Lane 0, for blocks without a stream, frees straight into it.
+    static constexpr Tlsf::List kIdle = 0;
+
+    /// The frees of one stream. They gather in `open`, and move to `fenced` all at once when a fence is put behind them.
+    struct Lane {
+        std::shared_ptr<Stream> stream;
+        Tlsf::List open = kIdle;
+        Tlsf::List fenced = kIdle;
+        Fence fence{};
+        std::uint64_t blocks = 0;
+    };
+
+    static std::uint32_t unitsOf(std::uint64_t bytes) {
+        return static_cast<std::uint32_t>((bytes + Pool::kAlignment - 1) / Pool::kAlignment);
+    }
+    /// Small blocks are kept apart, or a few long-lived ones would pin the pages between large ones.
+    AddressRange& rangeFor(std::uint64_t bytes) { return m_ranges[bytes > m_smallBytes ? 1 : 0]; }
+    [[nodiscard]] std::uint64_t reservedBytes() const { return m_ranges[0].mappedBytes() + m_ranges[1].mappedBytes(); }
+    [[nodiscard]] bool hasFreeSpans(Tlsf::List list) const {
+        return !m_ranges[0].spans.isEmpty(list) || !m_ranges[1].spans.isEmpty(list);
+    }
+
+    void deleteIfUnused(Lock& lock) noexcept {
+        if (!m_abandoned || m_liveBlocks != 0) [[likely]] return;
+        lock.unlock();
+        delete this;
+    }
+
+    /// All that the fast path leaves out. `place` may come with a span that is not wholly mapped.
+    [[gnu::noinline]] Status search(Lock& lock, Block::Place& place, const OwnerRef& owner, std::uint64_t bytes,
+                                    const BlockLabel& label, const std::shared_ptr<Stream>& stream) {
+        if (bytes == 0 || (stream && &stream->device() != m_device.get())) {
+            lock.unlock();
+            return misuse(bytes == 0 ? "a block of zero bytes was requested" : "a block was requested on another device's stream",
+                          owner.id());
+        }
+        auto& range = rangeFor(bytes);
+        if (place.span != Tlsf::kNone) range.spans.give(place.span, m_lanes[place.lane].open);
+        place.lane = m_lastLane = laneOf(stream);
+
+        auto span = bytes <= m_capacityBytes ? takeMapped(range, place.lane, unitsOf(bytes)) : fail(ErrorCode::OutOfMemory, {});
+        const auto isFull = [&] { return !span && span.error().code == ErrorCode::OutOfMemory; };
+        if (isFull() && bytes <= m_capacityBytes) {
+            trim(lock);
+            span = takeMapped(range, place.lane, unitsOf(bytes));
+        }
+        if (isFull()) {
+            const auto memory = m_device->memory();
+            m_ledger.outOfMemory(bytes, owner.id(), label, reservedBytes() - m_liveBytes,
+                                 memory ? std::optional(memory->freeBytes) : std::nullopt);
+            span.error().message = m_device->key().text() + " is out of memory: " + std::to_string(bytes) +
+                                   " bytes were requested with " + std::to_string(m_liveBytes) + " in use";
+        }
+        TENURE_CHECK(span);
+        place.span = *span;
+        return {};
+    }
+
+    /// A stream that only the pool still holds can never be given again, so its lane is handed on.
+    std::uint32_t laneOf(const std::shared_ptr<Stream>& stream) {
+        if (!stream) return 0;
+        auto lane = std::ranges::find(m_lanes, stream, &Lane::stream);
+        if (lane == m_lanes.end()) {
+            const auto isOrphan = [](const Lane& old) { return old.stream.use_count() == 1 && old.blocks == 0; };
+            for (auto& old : m_lanes) {
+                if (isOrphan(old)) collect(old);
+            }
+            lane = std::ranges::find_if(m_lanes, [&](const Lane& old) {
+                return isOrphan(old) && !hasFreeSpans(old.open) && !hasFreeSpans(old.fenced);
+            });
+        }
+        if (lane == m_lanes.end()) {
+            const auto lists = static_cast<Tlsf::List>((2 * m_lanes.size()) + 1);
+            for (auto& range : m_ranges) range.spans.setListCount(lists);
+            lane = m_lanes.insert(lane, {.open = lists - 2, .fenced = lists - 1});
+        }
+        lane->stream = stream;
+        return static_cast<std::uint32_t>(lane - m_lanes.begin());
+    }
+
+    Result<Tlsf::Index> takeMapped(AddressRange& range, std::uint32_t laneIndex, std::uint32_t units) {
+        const auto& lane = m_lanes[laneIndex];
+        Tlsf::List source = kIdle;
+        const auto take = [&] {
+            for (const auto list : {lane.open, lane.fenced, kIdle}) {
+                source = list;
+                if (const auto span = range.spans.take(list, units, 64)) return span;
+            }
+            return Tlsf::kNone;
+        };
+        auto span = take();
+        // With one stream at work, a fence could find nothing that it does not have already.
+        if (span == Tlsf::kNone && (m_lanes.size() > 2 || laneIndex == 0 || hasFreeSpans(kIdle))) {
+            for (auto& each : m_lanes) collect(each);
+            span = take();
+        }
+        if (span == Tlsf::kNone) {
+            source = range.spans.tailUnits(kIdle) > 0 ? kIdle : lane.open;
+            TENURE_CHECK(range.grow(source, units));
+            span = range.spans.take(source, units, ~0U);
+        }
+        const bool hit = range.isMapped(span);
+        if (auto mapped = hit ? Status() : range.map(span); !mapped) {
+            range.spans.give(span, source);
+            return Failure(std::move(mapped.error()));
+        }
+        m_reuse.lookedUp(hit);
+        return span;
+    }
+
+    /// Makes idle what a lane's fence has passed, and puts a new fence behind its later frees. Never waits.
+    void collect(Lane& lane) {
+        for (int round = 0; round < 2 && lane.stream; ++round) {
+            if (!hasFreeSpans(lane.fenced)) {
+                const auto fence = hasFreeSpans(lane.open) ? lane.stream->fence() : fail(ErrorCode::NotFound, {});
+                if (!fence) return;
+                lane.fence = *fence;
+                std::swap(lane.open, lane.fenced);
+            }
+            if (!lane.stream->reached(lane.fence)) return;
+            for (auto& range : m_ranges) range.spans.moveAll(lane.fenced, kIdle);
+        }
+    }
+
+    /// Makes every earlier free idle. Other threads may use the pool while this one waits.
+    void drainStreams(Lock& lock) {
+        for (int round = 0; round < 2; ++round) {
+            std::vector<std::shared_ptr<Stream>> busy;
+            for (auto& lane : m_lanes) {
+                collect(lane);
+                if (lane.stream && (hasFreeSpans(lane.fenced) || hasFreeSpans(lane.open))) busy.push_back(lane.stream);
+            }
+            if (busy.empty()) return;
+            // A stream in `busy` has a second holder, so its lane, and that of the caller, stay theirs meanwhile.
+            lock.unlock();
+            for (const auto& stream : busy) std::ignore = stream->synchronize();
+            lock.lock();
+        }
+        for (auto& lane : m_lanes) collect(lane);
+    }
+
+    void trim(Lock& lock) {
+        drainStreams(lock);
+        for (auto& range : m_ranges) range.unmapFree(kIdle);
+    }
+
+    std::shared_ptr<Device> m_device;
+    std::uint64_t m_smallBytes;
+    std::uint64_t m_capacityBytes;
+    feed::PoolLedger m_ledger;
+    feed::CacheLedger m_reuse; ///< A hit is a request served without the device.
+    std::array<AddressRange, 2> m_ranges;
+    std::vector<Lane> m_lanes;
+    std::uint32_t m_lastLane = 0;
+    std::uint64_t m_liveBytes = 0;
+    std::uint64_t m_liveBlocks = 0;
+    bool m_abandoned = false;
+};
+
+void Block::release() noexcept {
+    std::exchange(m_core, nullptr)->free(m_place);
+    m_owner = {};
+}
+
+Pool::Pool(std::shared_ptr<Device> device, std::string_view name) : m_core(new PoolCore(std::move(device), name)) {}
+
+Pool::~Pool() {
+    m_core->abandon();
+}
+
+Result<Block> Pool::allocate(const OwnerRef& owner, std::uint64_t bytes, const BlockLabel& label,
+                             const std::shared_ptr<Stream>& stream) {
+    return m_core->allocate(owner, bytes, label, stream);
+}
+
+void Pool::trim() {
+    m_core->trim();
+}
+
+PoolStatistics Pool::statistics() const {
+    return m_core->statistics();
+}
+
+const std::shared_ptr<Device>& Pool::device() const {
+    return m_core->device();
+}
+
+} // namespace tenure
