@@ -7,3 +7,13 @@ target_compile_definitions(tenure_app_common INTERFACE TENURE_VERSION="${PROJECT
 target_link_libraries(tenure_app_common INTERFACE CLI11::CLI11)
 
 add_subdirectory(demo)
+
+add_executable(tenure cli/commands.cpp cli/main.cpp cli/window.cpp)
+target_link_libraries(tenure PRIVATE tenure_monitor tenure_app_common)
+add_dependencies(tenure tenure-demo)
+
+if(TENURE_BUILD_GUI)
+    add_executable(tenure-gui gui/main.cpp)
+    target_link_libraries(tenure-gui PRIVATE tenure_ui tenure_app_common)
+    add_dependencies(tenure-gui tenure-demo)
+endif()

@@ -28,7 +28,7 @@ tenure_layer(base USES Boost::headers tl::expected Threads::Threads SOURCES shor
 tenure_layer(events USES tenure_base)
 tenure_layer(policy USES tenure_base SOURCES eviction.cpp)
 tenure_layer(feed USES tenure_events SOURCES
-    c_api.cpp cache_ledger.cpp clock.cpp domain.cpp domain_reader.cpp folder.cpp mapping.cpp owner.cpp pool_ledger.cpp
+    c_api.cpp cache_ledger.cpp clock.cpp domain.cpp domain_reader.cpp folder.cpp handover.cpp mapping.cpp owner.cpp pool_ledger.cpp
     published.cpp reader.cpp region.cpp writer.cpp)
 tenure_layer(device USES tenure_base PRIVATE_USES ${CMAKE_DL_LIBS} SOURCES
     host/host_device.cpp host/host_module.cpp host/host_stream.cpp)
@@ -37,3 +37,25 @@ tenure_layer(stores USES tenure_pool tenure_policy SOURCES
     environ.cpp executable_graph.cpp graph.cpp graph_registry.cpp handle_table.cpp kernel_store.cpp operator_cache.cpp
     resource_manager.cpp tensor.cpp tensor_spec.cpp tensor_store.cpp)
 add_library(Tenure::runtime ALIAS tenure_stores)
+
+if(NOT TENURE_BUILD_TOOLS)
+    return()
+endif()
+
+# The monitor.
+find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS json)
+find_package(fmt CONFIG REQUIRED)
+find_path(UTF8CPP_INCLUDE_DIR utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
+add_library(tenure_utf8 INTERFACE)
+target_include_directories(tenure_utf8 SYSTEM INTERFACE ${UTF8CPP_INCLUDE_DIR})
+
+tenure_layer(trace USES tenure_events PRIVATE_USES tenure_utf8 SOURCES
+    block_tree.cpp journal.cpp series.cpp snapshot_schema.cpp state.cpp texts.cpp timeline.cpp trace.cpp)
+tenure_layer(sources USES tenure_trace tenure_feed PRIVATE_USES Boost::json fmt::fmt SOURCES
+    launched_program.cpp programs.cpp snapshot_reader.cpp source.cpp)
+tenure_layer(analysis USES tenure_trace fmt::fmt PRIVATE_USES tenure_utf8 SOURCES
+    charts.cpp details.cpp findings.cpp format.cpp graph_drawing.cpp occupancy.cpp scene.cpp table_query.cpp tables.cpp)
+tenure_layer(exports USES tenure_analysis Boost::json SOURCES
+    csv.cpp json_report.cpp output_file.cpp report.cpp snapshot_writer.cpp)
+tenure_layer(monitor USES tenure_sources tenure_exports SOURCES
+    follower.cpp frame.cpp monitor.cpp session.cpp task_thread.cpp)

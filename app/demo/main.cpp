@@ -66,6 +66,7 @@ int run(int argc, char** argv) {
     }
     std::string scenario = names.front();
     bool flatOut = false;
+    bool onlyCheck = false;
     const auto upTo = [](std::int64_t most) { return CLI::Range(std::int64_t{0}, most); };
 
     CLI::App app("A small model server that keeps its resources in Tenure's stores.", "tenure-demo");
@@ -77,8 +78,10 @@ int run(int argc, char** argv) {
     app.add_option("--threads", options.server.threads, "Threads that answer requests (2)")->check(CLI::Range(1, 256));
     app.add_option("--cache-capacity", options.cacheCapacity, "Entries in the operator cache (500)")->check(upTo(100'000'000));
     app.add_option("--seed", options.server.seed, "Decides the weights and the requests (1)");
+    app.add_flag("--check", onlyCheck, "Only check the options and the device");
     if (const auto status = parseCommandLine(app, argc, argv)) return *status;
     options.server.scenario = static_cast<Scenario>(std::ranges::find(names, scenario) - names.begin());
+    if (onlyCheck) options.steps = 0;
     if (flatOut) options.server.stepTime = {};
 
     for (const int number : {SIGINT, SIGTERM}) std::signal(number, [](int) { interrupted = true; });

@@ -20,6 +20,8 @@ struct DeviceKey {
     auto operator<=>(const DeviceKey&) const = default;
     /// "cuda:1".
     [[nodiscard]] std::string text() const { return nameOf(kind) + (":" + std::to_string(index)); }
+    /// "cuda" alone matches every index.
+    [[nodiscard]] bool isCalled(std::string_view name) const { return name == text() || name == nameOf(kind); }
 };
 
 struct DeviceDescription {

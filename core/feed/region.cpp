@@ -2,6 +2,7 @@
 
 #include <tenure/feed/clock.h>
 #include <tenure/feed/folder.h>
+#include <tenure/feed/handover.h>
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -96,6 +97,7 @@ bool Region::adopt(Descriptor file, bool usesTsc) {
     identity.pid = getpid();
     std::string_view(program_invocation_short_name).copy(identity.name.data(), identity.name.size() - 1);
     gethostname(identity.host.data(), identity.host.size() - 1);
+    handOver(m_file.get());
     return true;
 }
 

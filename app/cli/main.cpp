@@ -1,0 +1,56 @@
+#include "commands.h"
+#include "common/command_line.h"
+
+#include <tenure/analysis/tables.h>
+
+#include <csignal>
+
+namespace tenure::cli {
+namespace {
+
+void addSource(CLI::App& command, SourceOptions& options, bool required) {
+    command.add_option("source", options.source, "A process id, or an exported snapshot (.json)")->required(required)->type_name("");
+    command.add_option("--device", options.device, "Such as host:0 or cuda:1 (the one with the highest peak)");
+}
+
+int run(int argc, char** argv) {
+    SourceOptions source;
+    ExportOptions target;
+    bool asJson = false;
+    std::vector<std::string> tables;
+    for (const auto& spec : tableSpecs()) tables.emplace_back(spec.key);
+
+    CLI::App app("Shows what a GPU or ML program holds, for whom, and since when.\nWith no command, opens the desktop app.", "tenure");
+    app.require_subcommand(0, 1);
+    addSource(app, source, false);
+    auto* demoCommand = app.add_subcommand("demo", "Start the demo, and the app attached to it")->prefix_command();
+    demoCommand->set_help_flag();
+    auto* listCommand = app.add_subcommand("list", "List the running and crashed programs that can be opened");
+    auto* reportCommand = app.add_subcommand("report", "Print what a program holds");
+    auto* exportCommand = app.add_subcommand("export", "Save a snapshot as JSON, or one table as CSV");
+    for (auto* command : {listCommand, reportCommand}) command->add_flag("--json", asJson, "Print JSON");
+    for (auto* command : {reportCommand, exportCommand}) addSource(*command, source, true);
+    exportCommand->add_option("-o,--output", target.output, "The file to write, or - for standard output")->required();
+    exportCommand->add_option("--format", target.format, "csv for a file ending in .csv, otherwise json")->check(CLI::IsMember({"json", "csv"}));
+    exportCommand->add_option("--table", target.table, "For CSV (tensors)")->check(CLI::IsMember(tables));
+    if (const auto status = parseCommandLine(app, argc, argv)) return *status;
+
+    const auto dispatch = [&]() -> Result<int> {
+        if (*demoCommand) return demo(demoCommand->remaining());
+        if (app.get_subcommands().empty()) return show(source);
+        std::signal(SIGXFSZ, SIG_IGN); // A file size limit is then an error with a message.
+        if (*listCommand) return list(asJson).map([] { return 0; });
+        return (*reportCommand ? report(source, asJson) : exportSource(source, target)).map([] { return 0; });
+    };
+    const auto status = dispatch();
+    return status ? *status : refuse("tenure", printable(status.error().message));
+}
+
+} // namespace
+} // namespace tenure::cli
+
+int main(int argc, char** argv) try {
+    return tenure::cli::run(argc, argv);
+} catch (const std::exception& error) {
+    return tenure::refuse("tenure", error.what());
+}

@@ -1,0 +1,136 @@
+#include <tenure/analysis/scene.h>
+
+#include <algorithm>
+
+namespace tenure {
+namespace {
+
+void sortOldestFirst(RowList& rows) {
+    std::ranges::sort(rows, {}, [](const Row* row) { return std::pair(row->since, row->id); });
+}
+
+} // namespace
+
+RowList oldestFirst(const Rows& rows) {
+    RowList list;
+    list.reserve(rows.size());
+    for (const auto& [id, row] : rows) list.push_back(&row);
+    sortOldestFirst(list);
+    return list;
+}
+
+Result<Id> findDevice(const Trace& trace, std::string_view name) {
+    if (name.empty()) return 0;
+    std::string known;
+    for (const auto* device : Scene(trace).devices()) {
+        const auto key = Scene::keyOf(*device);
+        if (key.isCalled(name)) return device->id;
+        known += (known.empty() ? "" : ", ") + key.text();
+    }
+    return fail(ErrorCode::Input, "there is no device " + std::string(name) + "; the source has " + (known.empty() ? "none" : known));
+}
+
+Scene::Scene(const Trace& whole, Id onDevice) : trace(whole), state(whole.state), now(whole.now), device(onDevice) {
+    if (state.find(Kind::Device, device) != nullptr) return;
+    const auto all = devices();
+    const auto busiest = std::ranges::max_element(all, {}, [&](const Row* row) { return state.metric(row->id, Metric::PeakLiveBytes); });
+    device = busiest != all.end() ? (*busiest)->id : 0;
+}
+
+RowList Scene::devices() const {
+    auto all = oldestFirst(state.rows(Kind::Device));
+    std::ranges::stable_sort(all, {}, [](const Row* row) { return keyOf(*row); });
+    return all;
+}
+
+DeviceKey Scene::keyOf(const Row& device) {
+    return {static_cast<DeviceKind>(device.variant), static_cast<std::uint32_t>(device.key)};
+}
+
+Value Scene::deviceName(Id id) const {
+    const auto* row = state.find(Kind::Device, id);
+    return row != nullptr ? Value(keyOf(*row).text()) : Value();
+}
+
+std::optional<std::uint64_t> Scene::reservedBytes(Id id) const {
+    if (!state.metric(id, Metric::PeakReservedBytes)) return std::nullopt;
+    return state.usage(id).reservedBytes;
+}
+
+bool Scene::isGone(Id owner) const {
+    const auto* row = state.find(Kind::Owner, owner);
+    return row != nullptr && row->has(flag::kClosed);
+}
+
+std::string Scene::ownerName(Id owner) const {
+    const auto* row = state.find(Kind::Owner, owner);
+    if (row == nullptr) return owner == 0 ? "no owner" : "unknown owner";
+    return (row->label != 0 ? text(row->label) : "unnamed owner") + (isGone(owner) ? " (gone)" : "");
+}
+
+bool Scene::isLeaking(Id owner) const {
+    const auto* row = state.find(Kind::Owner, owner);
+    if (row == nullptr || !row->has(flag::kClosed)) return false;
+    return trace.liveness == Liveness::Exited || static_cast<std::uint64_t>(now) >= row->key + (kSecond / 2);
+}
+
+bool Scene::isLeaked(const Row& block) const {
+    if (!isLeaking(block.owner)) return false;
+    return std::ranges::none_of(std::array{Role::Handle, Role::EnvironValue, Role::Stored, Role::Lease}, [&](Role role) {
+        return std::ranges::any_of(holdsOn(role, block.id), [&](const Row* hold) { return !isLeaking(hold->owner); });
+    });
+}
+
+const RowList& Scene::grouped(const Rows& rows, Id Row::*by, Id key) const {
+    static const RowList kNone;
+    auto known = std::ranges::find(m_groups, std::pair(&rows, by), [](const auto& entry) { return entry.first; });
+    if (known == m_groups.end()) {
+        auto groups = std::make_unique<Groups>();
+        for (const auto& [id, row] : rows) (*groups)[row.*by].push_back(&row);
+        for (auto& [id, group] : *groups) {
+            sortOldestFirst(group);
+            if (group.front()->kind == Kind::Node) std::ranges::stable_sort(group, {}, &Row::key);
+        }
+        known = m_groups.emplace(known, std::pair(&rows, by), std::move(groups));
+    }
+    const auto* group = lookUp(*known->second, key);
+    return group != nullptr ? *group : kNone;
+}
+
+const RowList& Scene::holdsOn(Role role, Id target) const {
+    return grouped(state.holds(role), &Row::target, target);
+}
+
+const RowList& Scene::holdsIn(Role role, Id container) const {
+    return grouped(state.holds(role), &Row::parent, container);
+}
+
+const RowList& Scene::nodesOf(Id graph) const {
+    return grouped(state.rows(Kind::Node), &Row::parent, graph);
+}
+
+const Row* Scene::storedBlock(std::uint64_t key) const {
+    const Row* found = nullptr;
+    for (const auto* hold : grouped(state.holds(Role::Stored), &Row::key, key)) {
+        const auto* block = state.find(Kind::Block, hold->target);
+        if (block != nullptr && (found == nullptr || state.deviceOf(*block) == device)) found = block;
+    }
+    return found;
+}
+
+std::optional<std::uint64_t> Scene::hits(Id cache) const {
+    const auto lookups = state.metric(cache, Metric::Lookups);
+    const auto misses = state.metric(cache, Metric::Misses);
+    if (!lookups || !misses) return std::nullopt;
+    return *lookups - std::min(*lookups, *misses);
+}
+
+Id Scene::mainCache() const {
+    const auto caches = oldestFirst(state.rows(Kind::Cache));
+    const auto best = std::ranges::max_element(caches, {}, [&](const Row* cache) {
+        return std::tuple(cache->amount != 0, !cache->has(flag::kClosed), state.metric(cache->id, Metric::Lookups));
+    });
+    return best != caches.end() ? (*best)->id : 0;
+}
+
+} // namespace tenure

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <tenure/analysis/format.h>
+#include <tenure/base/device_key.h>
+#include <tenure/base/result.h>
+#include <tenure/trace/trace.h>
+
+namespace tenure {
+
+/// One object, as chosen in a table or linked from another.
+struct Selection {
+    Kind kind = Kind::None;
+    Id id = 0;
+
+    bool operator==(const Selection&) const = default;
+};
+
+using RowList = std::vector<const Row*>;
+
+/// A trace, seen at one moment and on one device, with the relations between its rows. Every view is computed from one.
+/// It lives for one frame or report, on one thread, and works out each relation the first time that it is needed.
+class Scene {
+public:
+    /// A device that the trace lacks gives the one with the highest peak.
+    explicit Scene(const Trace& whole, Id onDevice = 0);
+
+    const Trace& trace;
+    const State& state;
+    Time now;
+    Id device;
+
+    [[nodiscard]] std::string text(Ref ref) const { return std::string(trace.texts[ref]); }
+    /// In order of kind and index.
+    [[nodiscard]] RowList devices() const;
+    [[nodiscard]] static DeviceKey keyOf(const Row& device);
+    /// "host:0", or unknown.
+    [[nodiscard]] Value deviceName(Id id) const;
+    /// Unknown where no allocator has ever reported what it reserves.
+    [[nodiscard]] std::optional<std::uint64_t> reservedBytes(Id id) const;
+
+    [[nodiscard]] bool isGone(Id owner) const;
+    /// "summariser", or once closed, "summariser (gone)".
+    [[nodiscard]] std::string ownerName(Id owner) const;
+    /// Whether what the owner still holds is a leak. A closed owner gets a moment to let go.
+    [[nodiscard]] bool isLeaking(Id owner) const;
+    /// A block outlives its maker rightly while someone else holds it.
+    [[nodiscard]] bool isLeaked(const Row& block) const;
+
+    /// The holds of a role on one object; and below, in one container. Oldest first.
+    [[nodiscard]] const RowList& holdsOn(Role role, Id target) const;
+    [[nodiscard]] const RowList& holdsIn(Role role, Id container) const;
+    /// In order of position.
+    [[nodiscard]] const RowList& nodesOf(Id graph) const;
+    /// The block stored under a node's key, preferably on this device.
+    [[nodiscard]] const Row* storedBlock(std::uint64_t key) const;
+
+    [[nodiscard]] std::optional<std::uint64_t> hits(Id cache) const;
+    /// The cache that headlines show: the busiest open one with a capacity, or else the busiest.
+    [[nodiscard]] Id mainCache() const;
+
+private:
+    using Groups = HashMap<Id, RowList>;
+    [[nodiscard]] const RowList& grouped(const Rows& rows, Id Row::*by, Id key) const;
+
+    mutable std::vector<std::pair<std::pair<const Rows*, Id Row::*>, std::unique_ptr<Groups>>> m_groups;
+};
+
+/// The device called "cuda:1", or "cuda" for the first of that kind. An empty name gives zero.
+[[nodiscard]] Result<Id> findDevice(const Trace& trace, std::string_view name);
+
+/// The rows of a table in the order in which they came to be.
+[[nodiscard]] RowList oldestFirst(const Rows& rows);
+
+} // namespace tenure

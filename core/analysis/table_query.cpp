@@ -1,0 +1,220 @@
+#include <tenure/analysis/table_query.h>
+
+#include <algorithm>
+#include <bit>
+#include <sstream>
+
+namespace tenure {
+namespace {
+
+char lower(char letter) {
+    return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
+}
+
+class Query {
+public:
+    Query(const Scene& scene, const TableQuery& query)
+        : m_scene(scene), m_query(query), m_spec(tableSpec(query.table)),
+          m_sortBy(m_spec.columns.at(query.sortColumn.value_or(m_spec.sortColumn))), m_descending(sortsDescending(query)),
+          m_bar(static_cast<std::size_t>(std::ranges::find(m_spec.columns, Look::Bar, &Column::look) - m_spec.columns.begin())) {
+        std::istringstream words(query.filter);
+        for (std::string word; words >> word;) {
+            std::ranges::transform(word, word.begin(), lower);
+            m_words.push_back(word);
+        }
+    }
+
+    TablePage run(const Columns& trendColumns) {
+        TablePage page{.query = m_query};
+        m_trendColumns = trendColumns;
+        const bool grouped = m_query.table == TableId::Tensors && m_query.grouping != Grouping::None;
+        if (grouped) {
+            runGrouped(page);
+        } else {
+            auto entries = collect();
+            for (const auto& entry : entries) note(page, {1, barOf(*entry.row)});
+            appendWindow(page, entries, TableRow::Depth::Flat);
+        }
+        for (auto& row : page.rows) row.bar /= static_cast<double>(std::max<std::uint64_t>(m_largest, 1));
+        return page;
+    }
+
+    void each(const RowSink& sink) {
+        auto entries = collect();
+        std::ranges::sort(entries, order());
+        for (const auto& entry : entries) sink(*entry.row);
+    }
+
+private:
+    struct Entry {
+        Entry(Value value, const Row* of) : row(of), known(value.index() != 0) {
+            if (const auto* whole = std::get_if<std::uint64_t>(&value)) number = *whole;
+            // Fractions are not negative, so their bits are in their order.
+            if (const auto* fraction = std::get_if<double>(&value)) number = std::bit_cast<std::uint64_t>(*fraction);
+            if (auto* words = std::get_if<std::string>(&value)) text = std::move(*words);
+        }
+        const Row* row;
+        bool known;
+        std::uint64_t number = 0;
+        std::string text;
+    };
+    struct Group {
+        Tally tally;
+        std::optional<std::size_t> category;
+        Id owner = 0;
+        bool expanded = false;
+        std::vector<Entry> entries;
+    };
+
+    /// Unknown values come last either way, and ties keep one order from frame to frame.
+    struct Order {
+        bool descending;
+        bool operator()(const Entry& left, const Entry& right) const {
+            if (left.known != right.known) return left.known;
+            if (left.number != right.number) return (left.number > right.number) == descending;
+            if (const auto order = left.text.compare(right.text); order != 0) return (order > 0) == descending;
+            return left.row->id < right.row->id;
+        }
+    };
+    [[nodiscard]] Order order() const { return {m_descending}; }
+
+    bool matches(const Row& row) {
+        if (m_words.empty()) return true;
+        m_haystack.clear();
+        for (const auto& column : m_spec.columns) {
+            if (column.unit != Unit::Text) continue;
+            const auto value = column.get(m_scene, row);
+            if (const auto* text = std::get_if<std::string>(&value)) m_haystack.append(*text).push_back(' ');
+        }
+        std::ranges::transform(m_haystack, m_haystack.begin(), lower);
+        return std::ranges::all_of(m_words, [&](const auto& word) { return m_haystack.find(word) != std::string::npos; });
+    }
+
+    std::vector<Entry> collect() {
+        std::vector<Entry> entries;
+        m_spec.each(m_scene, m_query.subject, [&](const Row& row) {
+            if (matches(row)) entries.emplace_back(m_sortBy.get(m_scene, row), m_spec.kind == Kind::None ? &m_madeUp.emplace_back(row) : &row);
+        });
+        return entries;
+    }
+
+    [[nodiscard]] std::uint64_t barOf(const Row& row) const {
+        return m_bar < m_spec.columns.size() ? std::get<std::uint64_t>(m_spec.columns[m_bar].get(m_scene, row)) : 0;
+    }
+
+    void note(TablePage& page, Tally tally) {
+        page.matched.count += tally.count;
+        page.matched.bytes += tally.bytes;
+        m_largest = std::max(m_largest, tally.bytes);
+    }
+
+    /// Only the rows on screen are put in order.
+    void appendWindow(TablePage& page, std::vector<Entry>& entries, TableRow::Depth depth) {
+        const auto skipped = std::min(m_query.first - std::min(m_query.first, page.totalRows), entries.size());
+        const auto taken = std::min(m_query.count - page.rows.size(), entries.size() - skipped);
+        page.totalRows += entries.size();
+        if (taken == 0) return;
+        const auto rest = std::span(entries).subspan(skipped);
+        if (skipped > 0) std::ranges::nth_element(entries, entries.begin() + static_cast<std::ptrdiff_t>(skipped), order());
+        std::ranges::partial_sort(rest, rest.begin() + static_cast<std::ptrdiff_t>(taken), order());
+        for (const auto& entry : rest.first(taken)) page.rows.push_back(present(*entry.row, depth));
+    }
+
+    [[nodiscard]] TableRow present(const Row& row, TableRow::Depth depth) const {
+        TableRow shown{.id = row.id, .selection = {m_spec.kind, row.id}, .depth = depth, .bar = static_cast<double>(barOf(row))};
+        for (const auto& column : m_spec.columns) shown.cells.push_back(column.get(m_scene, row));
+        if (m_query.table == TableId::Tensors || m_query.table == TableId::Holders) shown.category = row.category();
+        if (m_query.table == TableId::Holders) shown.selection = {Kind::Owner, row.owner};
+        shown.leaked = row.kind == Kind::Block ? m_scene.isLeaked(row) : row.kind != Kind::None && m_scene.isLeaking(row.owner);
+        if (row.kind == Kind::Kernel) {
+            shown.leaked = std::ranges::any_of(m_scene.holdsOn(Role::KernelReference, row.id),
+                                               [&](const Row* hold) { return m_scene.isLeaking(hold->owner); });
+            for (const auto& sample : m_scene.trace.timeline.of(Track::KernelReferences, row.id).sample(m_trendColumns)) {
+                shown.trend.push_back(sample.peak.empty() ? 0 : static_cast<double>(sample.peak.front()));
+            }
+        }
+        return shown;
+    }
+
+    /// Collapsed groups come from the running totals, so they cost nothing for each tensor.
+    void runGrouped(TablePage& page) {
+        std::map<std::string, Group> groups;
+        HashMap<Id, Group*> byKey;
+        const auto groupOf = [&](Id owner, std::size_t category) -> Group& {
+            const bool byOwner = m_query.grouping == Grouping::Owner;
+            auto*& group = byKey[byOwner ? owner : category];
+            if (group != nullptr) return *group;
+            const auto name = byOwner ? m_scene.ownerName(owner) : std::string(kCategoryNames[category]);
+            group = &groups[name];
+            group->expanded = !m_words.empty() || m_query.expanded.contains(name);
+            if (byOwner && (group->owner == 0 || owner < group->owner)) group->owner = owner;
+            if (!byOwner) group->category = category;
+            return *group;
+        };
+        const auto add = [](Group& group, Tally tally) { group.tally = {group.tally.count + tally.count, group.tally.bytes + tally.bytes}; };
+        for (const auto& [holding, tally] : m_scene.state.holdings()) {
+            if (m_words.empty() && holding.device == m_scene.device) add(groupOf(holding.owner, holding.category), tally);
+        }
+        if (!m_words.empty() || std::ranges::any_of(groups, [](const auto& group) { return group.second.expanded; })) {
+            m_spec.each(m_scene, 0, [&](const Row& block) {
+                if (!matches(block)) return;
+                auto& group = groupOf(block.owner, block.category());
+                if (!m_words.empty()) add(group, {1, block.amount});
+                if (group.expanded) group.entries.emplace_back(m_sortBy.get(m_scene, block), &block);
+            });
+        }
+
+        std::vector<std::pair<const std::string, Group>*> ordered;
+        ordered.reserve(groups.size());
+        for (auto& group : groups) ordered.push_back(&group);
+        const bool byName = &m_sortBy == &m_spec.columns.front();
+        if (!byName) std::ranges::stable_sort(ordered, std::greater(), [](const auto* group) { return group->second.tally.bytes; });
+        if (m_query.reversed && (byName || m_sortBy.look == Look::Bar)) std::ranges::reverse(ordered);
+        for (auto* entry : ordered) {
+            auto& [name, group] = *entry;
+            note(page, group.tally);
+            if (page.totalRows++ >= m_query.first && page.rows.size() < m_query.count) page.rows.push_back(present(name, group));
+            appendWindow(page, group.entries, TableRow::Depth::Child);
+        }
+    }
+
+    [[nodiscard]] TableRow present(const std::string& name, const Group& group) const {
+        TableRow shown{.selection = {group.owner != 0 ? Kind::Owner : Kind::None, group.owner},
+                       .depth = group.expanded ? TableRow::Depth::Expanded : TableRow::Depth::Collapsed,
+                       .cells = std::vector<Value>(m_spec.columns.size(), std::string()), .category = group.category,
+                       .bar = static_cast<double>(group.tally.bytes)};
+        shown.cells[0] = name;
+        shown.cells[1] = formatCount(group.tally.count, "tensor");
+        shown.cells[m_bar] = group.tally.bytes;
+        return shown;
+    }
+
+    const Scene& m_scene;
+    const TableQuery& m_query;
+    const TableSpec& m_spec;
+    const Column& m_sortBy;
+    bool m_descending;
+    std::size_t m_bar;
+    std::vector<std::string> m_words;
+    std::string m_haystack;
+    std::deque<Row> m_madeUp;
+    Columns m_trendColumns;
+    std::uint64_t m_largest = 0;
+};
+
+} // namespace
+
+TablePage runQuery(const Scene& scene, const TableQuery& query, const Columns& trendColumns) {
+    return Query(scene, query).run(trendColumns);
+}
+
+void eachMatch(const Scene& scene, const TableQuery& query, const RowSink& sink) {
+    Query(scene, query).each(sink);
+}
+
+bool sortsDescending(const TableQuery& query) {
+    const auto& spec = tableSpec(query.table);
+    return (spec.columns.at(query.sortColumn.value_or(spec.sortColumn)).unit != Unit::Text) != query.reversed;
+}
+
+} // namespace tenure

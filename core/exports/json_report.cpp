@@ -1,0 +1,103 @@
+#include <tenure/exports/json_report.h>
+
+#include <tenure/analysis/findings.h>
+#include <tenure/analysis/table_query.h>
+#include <tenure/exports/json.h>
+#include <tenure/trace/snapshot_schema.h>
+
+#include <boost/json.hpp>
+
+namespace tenure {
+namespace {
+
+namespace json = boost::json;
+
+json::value toJson(const Value& value) {
+    return std::visit([]<typename T>(const T& held) {
+        if constexpr (std::is_same_v<T, std::monostate>) {
+            return json::value();
+        } else {
+            return json::value(held);
+        }
+    }, value);
+}
+
+/// An object for each row, keyed as the table's columns. `amend` may add to it.
+template <typename Amend> json::array tableJson(const Scene& scene, TableId table, Amend amend) {
+    json::array rows;
+    eachMatch(scene, {.table = table}, [&](const Row& row) {
+        json::object object;
+        for (const auto& column : tableSpec(table).columns) {
+            if (column.look != Look::Trend) object[column.key] = toJson(column.get(scene, row));
+        }
+        amend(row, object);
+        rows.push_back(std::move(object));
+    });
+    return rows;
+}
+
+json::object deviceJson(const Scene& scene, const Row& device) {
+    const auto metric = [&](Metric which) { return toJson(valueOf(scene.state.metric(device.id, which))); };
+    const auto& live = scene.state.usage(device.id).live;
+    const auto holders = tableJson(Scene(scene.trace, device.id), TableId::Holders, [&](const Row& row, json::object& object) {
+        object.erase("holder");
+        object["owner"] = scene.ownerName(row.owner);
+        object["category"] = snapshot::kCategoryKeys[row.category()];
+    });
+    return {{"kind", nameOf(Scene::keyOf(device).kind)},
+            {"index", device.key},
+            {"name", device.label != 0 ? json::value(scene.text(device.label)) : json::value()},
+            {"capacity_bytes", device.amount != 0 ? json::value(device.amount) : json::value()},
+            {"allocations", metric(Metric::Allocations)},
+            {"peak_live_bytes", metric(Metric::PeakLiveBytes)},
+            {"peak_reserved_bytes", metric(Metric::PeakReservedBytes)},
+            {"final_live_bytes", live.bytes},
+            {"final_reserved_bytes", toJson(valueOf(scene.reservedBytes(device.id)))},
+            {"final_live_blocks", live.count},
+            {"holders", holders}};
+}
+
+} // namespace
+
+json::object processJson(const ProcessInfo& process, Liveness liveness) {
+    return {{"name", process.name},
+            {"pid", process.pid},
+            {"host", process.host},
+            {"started_unix_ns", process.startedUnixNanoseconds},
+            {"state", snapshot::kLivenessNames.at(variantOf(liveness))}};
+}
+
+json::object reportJson(const Scene& scene) {
+    auto report = processJson(scene.trace.process, scene.trace.liveness);
+    report["time_ns"] = scene.now;
+    report["lost_events"] = scene.trace.journal.lostEvents;
+    report["untracked_objects"] = scene.trace.untrackedRows;
+    auto& devices = report["devices"].emplace_array();
+    for (const auto* device : scene.devices()) devices.push_back(deviceJson(scene, *device));
+    report["kernels"] = tableJson(scene, TableId::Kernels, [&](const Row& kernel, json::object& object) {
+        auto& holders = object["holders"].emplace_array();
+        for (const auto* hold : scene.holdsOn(Role::KernelReference, kernel.id)) {
+            holders.push_back({{"owner", scene.text(hold->label)}, {"references", hold->amount}, {"closed", scene.isGone(hold->owner)}});
+        }
+    });
+    report["caches"] = tableJson(scene, TableId::Caches, [&](const Row& cache, json::object& object) {
+        object["name"] = scene.text(cache.label);
+        object["closed"] = cache.has(flag::kClosed);
+        object["what_if"] = nullptr;
+    });
+    for (const auto table : {TableId::Graphs, TableId::Environs}) {
+        report[tableSpec(table).key] = tableJson(scene, table, [](const Row&, json::object&) {});
+    }
+    auto& findings = report["findings"].emplace_array();
+    for (const auto& finding : findProblems(scene)) {
+        findings.push_back({{"kind", keyOf(finding.kind)}, {"summary", finding.summary},
+                            {"verdict", finding.verdict.empty() ? json::value() : json::value(finding.verdict)}});
+    }
+    return report;
+}
+
+void writeJsonReport(const Scene& scene, const Sink& sink) {
+    sink("{\"processes\":[" + json::serialize(reportJson(scene)) + "]}\n");
+}
+
+} // namespace tenure

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <tenure/analysis/scene.h>
+#include <tenure/exports/output_file.h>
+
+namespace tenure {
+
+/// For a terminal. Memory holders are listed for the scene's device.
+void writeTextReport(const Scene& scene, const Sink& sink);
+
+/// Lines with aligned columns, the first being the header. Columns marked in `rightAligned` are numbers.
+[[nodiscard]] std::string alignColumns(const std::vector<std::vector<std::string>>& lines, const std::vector<bool>& rightAligned);
+
+} // namespace tenure

@@ -1,0 +1,98 @@
+#pragma once
+
+// What a window asks for, and what it gets.
+
+#include <tenure/analysis/charts.h>
+#include <tenure/analysis/details.h>
+#include <tenure/analysis/findings.h>
+#include <tenure/analysis/graph_drawing.h>
+#include <tenure/analysis/occupancy.h>
+#include <tenure/analysis/table_query.h>
+#include <tenure/sources/programs.h>
+
+namespace tenure {
+
+enum class Page : std::uint8_t { Start, Overview, Memory, Kernels, Caches, Graphs, Snapshots };
+inline constexpr std::array<std::string_view, 7> kPageNames{"Start", "Overview", "Memory", "Kernels", "Caches", "Graphs", "Snapshots"};
+
+struct View {
+    static constexpr Time kWholeRun = 0;
+
+    Page page = Page::Start;
+    Id device = 0;
+    Time span = 60 * kSecond;
+    std::optional<Time> end; ///< Without one, the range follows the present.
+    std::size_t chartPixels = 1000;
+    std::optional<OccupancyQuery> map;
+    std::vector<TableQuery> tables;
+    Id cache = 0;
+    Id graph = 0;
+    Selection selection;
+
+    bool operator==(const View&) const = default;
+};
+
+struct SnapshotInfo {
+    Id number = 0;
+    std::string name;
+    std::string process;
+    std::string file; ///< If it was opened from one.
+    Time time = 0;
+    Tally live;
+    std::uint64_t kernels = 0;
+
+    bool operator==(const SnapshotInfo&) const = default;
+};
+
+/// What is being shown, and how the source is doing.
+struct Situation {
+    enum class Mode : std::uint8_t { Empty, Live, Paused, Ended, Snapshot };
+
+    Mode mode = Mode::Empty;
+    std::string opening;     ///< The source being opened, if any.
+    bool hasProgram = false; ///< Whether there is a program to go back to from a snapshot.
+    Liveness liveness = Liveness::Running; ///< Of that program.
+    Time endedAt = 0;
+    std::string failure; ///< Why its feed could no longer be read.
+    Id shownSnapshot = 0;
+    std::optional<double> eventsPerSecond;
+    std::uint64_t sourceNumber = 0; ///< Changes when ids and times begin to mean another process's.
+
+    bool operator==(const Situation&) const = default;
+};
+
+/// The answer to a view: totals, pixel columns and visible rows, never every object. Immutable once published.
+struct Frame {
+    struct Device {
+        Id id = 0;
+        DeviceKey key;
+        std::string text;
+        bool operator==(const Device&) const = default;
+    };
+
+    View view;
+    Situation situation;
+    std::vector<SnapshotInfo> snapshots;
+    std::vector<Program> programs;
+
+    ProcessInfo process;
+    TimeRange watched;
+    std::uint64_t lostEvents = 0;
+    std::uint64_t untrackedRows = 0;
+    std::uint64_t unloadedKernels = 0;
+    std::vector<Device> devices;
+    Id device = 0;
+    Id cache = 0;
+    std::vector<Finding> findings;
+    std::vector<Tile> tiles;
+    Chart chart;
+    Occupancy map;
+    std::vector<TablePage> tables;
+    GraphDrawing drawing;
+    std::optional<Details> details;
+};
+
+/// Fills all that comes from a trace. It changes the trace only by bringing its block trees up to date.
+void answerView(Trace& trace, Frame& frame);
+
+} // namespace tenure

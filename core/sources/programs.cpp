@@ -1,0 +1,63 @@
+#include <tenure/sources/programs.h>
+
+#include <tenure/feed/clock.h>
+#include <tenure/feed/mapping.h>
+#include <tenure/trace/texts.h>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <csignal>
+
+namespace tenure {
+
+std::optional<std::uint64_t> Program::age() const {
+    if (process.startedUnixNanoseconds <= 0) return std::nullopt;
+    return std::max<std::int64_t>(feed::nanosecondsOf(CLOCK_REALTIME) - process.startedUnixNanoseconds, 0);
+}
+
+std::string Program::state() const {
+    if (!problem.empty()) return problem;
+    return running ? "running" : "died";
+}
+
+std::vector<Program> listPrograms() {
+    feed::reapDeadFeeds();
+    std::vector<Program> programs;
+    for (const auto& path : feed::feedFiles()) {
+        const auto file = feed::FeedFile::open(path);
+        if (!file) continue;
+        Program program{.running = file->writerLives(), .feed = path};
+        if (const auto mapping = feed::Mapping::open(path)) {
+            program.process = (*mapping)->process();
+            program.process.name = validUtf8(program.process.name);
+        } else {
+            const auto name = path.filename().string();
+            std::from_chars(name.data(), name.data() + name.size(), program.process.pid);
+            program.problem = validUtf8(mapping.error().message);
+        }
+        programs.push_back(std::move(program));
+    }
+    std::ranges::sort(programs, std::greater(), [](const Program& program) {
+        return std::tuple(program.running, program.process.startedUnixNanoseconds, program.process.pid);
+    });
+    return programs;
+}
+
+Result<std::filesystem::path> findFeed(std::int64_t pid) {
+    // Asking the process itself also works when the folder is unusable, or its feed has been deleted from there.
+    if (auto open = feed::feedOpenIn(pid); !open.empty()) return open;
+    for (const auto& program : listPrograms()) {
+        if (program.process.pid == pid) return program.feed;
+    }
+    const bool plausible = pid > 0 && pid <= std::numeric_limits<pid_t>::max();
+    if (plausible && kill(static_cast<pid_t>(pid), 0) == 0) {
+        return fail(ErrorCode::Input, fmt::format("process {} has no feed: it does not use Tenure, has not used it yet, "
+                                                  "or runs with TENURE_FEED=off", pid));
+    }
+    if (plausible && errno == EPERM) return fail(ErrorCode::Input, fmt::format("process {} belongs to another user", pid));
+    return fail(ErrorCode::Input, fmt::format("there is no process {}; `tenure list` shows the programs that can be opened", pid));
+}
+
+} // namespace tenure

@@ -1,0 +1,148 @@
+#include <tenure/trace/state.h>
+
+#include <algorithm>
+
+namespace tenure {
+namespace {
+
+constexpr std::uint64_t kAdd = 1;
+constexpr std::uint64_t kRemove = -kAdd;
+
+/// Removes a tally that has come to nothing.
+template <typename Map, typename Key> void addTo(Map& tallies, const Key& key, std::uint64_t sign, std::uint64_t amount) {
+    const auto place = tallies.try_emplace(key).first;
+    place->second.bytes += sign * amount;
+    if ((place->second.count += sign) == 0) tallies.erase(place);
+}
+
+} // namespace
+
+Row State::put(const Row& row) {
+    if (!isState(row.kind) || row.id == 0 || (row.kind == Kind::Hold && row.variant >= kRoles)) return {};
+    auto& table = m_tables[row.kind == Kind::Hold ? kStateKinds + row.variant : variantOf(row.kind)];
+    const auto [place, isNew] = table.try_emplace(row.id, row);
+    if (isNew) {
+        count(row, kAdd);
+        return {};
+    }
+    const Row former = std::exchange(place->second, row);
+    if (former != row) {
+        count(former, kRemove);
+        count(row, kAdd);
+    }
+    return former;
+}
+
+Row State::drop(Kind kind, Id id) {
+    if (!isState(kind)) return {};
+    const std::size_t first = kind == Kind::Hold ? kStateKinds : variantOf(kind);
+    for (auto& table : std::span(m_tables).subspan(first, kind == Kind::Hold ? kRoles : 1)) {
+        const auto place = table.find(id);
+        if (place == table.end()) continue;
+        const Row former = place->second;
+        table.erase(place);
+        count(former, kRemove);
+        return former;
+    }
+    return {};
+}
+
+void State::count(const Row& row, std::uint64_t sign) {
+    switch (row.kind) {
+    case Kind::Pool:
+    case Kind::Segment:
+    case Kind::Block: countInPool(row, sign); break;
+    case Kind::Hold:
+        if (row.is(Role::KernelReference) && (m_references[row.target] += sign * row.amount) == 0) m_references.erase(row.target);
+        break;
+    case Kind::Counter:
+        addTo(m_metrics, std::pair(row.parent, row.variant), sign, row.amount);
+        if (row.is(Metric::UntrackedBlocks)) m_usage[row.parent].live.count += sign * row.amount;
+        if (row.is(Metric::UntrackedReservedBytes)) m_usage[row.parent].reservedBytes += sign * row.amount;
+        if (row.is(Metric::UntrackedLiveBytes)) {
+            m_usage[row.parent].live.bytes += sign * row.amount;
+            m_usage[row.parent].bytesByCategory[variantOf(Category::Other)] += sign * row.amount;
+        }
+        break;
+    default: break;
+    }
+}
+
+void State::countInPool(const Row& row, std::uint64_t sign) {
+    const auto place = m_layouts.try_emplace(row.kind == Kind::Pool ? row.id : row.parent).first;
+    auto& layout = place->second;
+    // A pool keeps its first device for as long as anything is counted under it, so that totals always come back to zero.
+    if (row.kind == Kind::Pool && layout.rowCount == 0) layout.device = row.parent;
+    auto& usage = m_usage[layout.device];
+    if (row.kind == Kind::Block) {
+        usage.live.count += sign;
+        usage.live.bytes += sign * row.amount;
+        usage.bytesByCategory[row.category()] += sign * row.amount;
+        addTo(m_holdings, Holding{layout.device, row.owner, row.category()}, sign, row.amount);
+        m_layoutsLost = m_layoutsLost || m_moved.size() > rows(Kind::Block).size();
+        if (!m_layoutsLost) m_moved.push_back({row.id, row.parent, row.key});
+    } else if (row.kind == Kind::Segment) {
+        usage.reservedBytes += sign * row.amount;
+        if (sign == kAdd) layout.segments[{row.key, row.id}] = row.amount;
+        if (sign == kRemove) layout.segments.erase({row.key, row.id});
+    }
+    if ((layout.rowCount += sign) == 0) m_layouts.erase(place);
+}
+
+void State::index(const Row& block) {
+    const auto* pool = find(Kind::Pool, block.parent);
+    const auto granule = std::max<std::uint64_t>(pool != nullptr ? pool->amount : 1, 1);
+    const auto rounded = block.amount + ((granule - (block.amount % granule)) % granule);
+    m_layouts[block.parent].blocks.insert({block.key, block.id, std::min(rounded, ~block.key), block.category()});
+}
+
+void State::refreshLayouts() {
+    if (std::exchange(m_layoutsLost, false)) {
+        for (auto& [id, layout] : m_layouts) layout.blocks = {};
+        std::vector<std::pair<std::uint64_t, const Row*>> byAddress;
+        byAddress.reserve(rows(Kind::Block).size());
+        for (const auto& [id, block] : rows(Kind::Block)) byAddress.emplace_back(block.key, &block);
+        std::ranges::sort(byAddress);
+        for (const auto& [address, block] : byAddress) index(*block);
+    } else {
+        for (const auto& moved : m_moved) {
+            if (auto* layout = lookUp(m_layouts, moved.pool)) layout->blocks.erase(moved.address, moved.id);
+            const auto* block = find(Kind::Block, moved.id);
+            if (block != nullptr && block->parent == moved.pool && block->key == moved.address) index(*block);
+        }
+    }
+    m_moved.clear();
+    for (auto& [id, layout] : m_layouts) layout.blocks.summarise();
+}
+
+const Row* State::find(Kind kind, Id id) const {
+    if (kind != Kind::Hold) return isState(kind) ? lookUp(rows(kind), id) : nullptr;
+    for (const auto& table : std::span(m_tables).subspan(kStateKinds)) {
+        if (const auto* row = lookUp(table, id)) return row;
+    }
+    return nullptr;
+}
+
+std::optional<std::uint64_t> State::metric(Id subject, Metric metric) const {
+    const auto* sum = lookUp(m_metrics, std::pair(subject, variantOf(metric)));
+    return sum != nullptr ? std::optional(sum->bytes) : std::nullopt;
+}
+
+const Usage& State::usage(Id device) const {
+    static constexpr Usage kNothing;
+    const auto* usage = lookUp(m_usage, device);
+    return usage != nullptr ? *usage : kNothing;
+}
+
+std::uint64_t State::references(Id kernel) const {
+    const auto* count = lookUp(m_references, kernel);
+    return count != nullptr ? *count : 0;
+}
+
+Id State::deviceOf(const Row& row) const {
+    if (row.kind != Kind::Block && row.kind != Kind::Segment) return row.parent;
+    const auto* layout = lookUp(m_layouts, row.parent);
+    return layout != nullptr ? layout->device : 0;
+}
+
+} // namespace tenure

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <tenure/base/hash_map.h>
+#include <tenure/events/event.h>
+#include <tenure/trace/block_tree.h>
+
+#include <map>
+#include <optional>
+#include <span>
+
+namespace tenure {
+
+using Rows = HashMap<Id, Row>;
+
+struct Tally {
+    std::uint64_t count = 0;
+    std::uint64_t bytes = 0;
+    bool operator==(const Tally&) const = default;
+};
+
+/// A device's memory. Blocks for which the feed had no room count under Category::Other.
+struct Usage {
+    Tally live;
+    std::uint64_t reservedBytes = 0;
+    std::array<std::uint64_t, kCategories> bytesByCategory{};
+};
+
+struct Holding {
+    Id device = 0;
+    Id owner = 0;
+    std::size_t category = 0;
+
+    bool operator==(const Holding&) const = default;
+    friend std::size_t hash_value(const Holding& key) { // NOLINT(readability-identifier-naming): Boost's name
+        return (((key.owner * kCategories) + key.category) * 0x9E3779B97F4A7C15) + key.device;
+    }
+};
+
+struct PoolLayout {
+    Id device = 0;
+    std::uint64_t rowCount = 0; ///< The pool's own row, its segments and its blocks.
+    std::map<std::pair<std::uint64_t, Id>, std::uint64_t> segments; ///< Bytes, by address.
+    BlockTree blocks;
+};
+
+/// Every live row at one moment, with totals that are kept as the rows change. It accepts rows in any order and any
+/// relation to each other, since a source may be damaged.
+class State {
+public:
+    /// Each returns the row that was there before, or one with no id.
+    Row put(const Row& row);
+    Row drop(Kind kind, Id id);
+
+    /// For holds, see `holds`.
+    [[nodiscard]] const Rows& rows(Kind kind) const { return m_tables[static_cast<std::size_t>(kind)]; }
+    /// Kept apart by role, so that a million stored tensors do not slow the view of a few kernels.
+    [[nodiscard]] const Rows& holds(Role role) const { return m_tables[kStateKinds + variantOf(role)]; }
+    [[nodiscard]] const auto& tables() const { return m_tables; }
+    [[nodiscard]] const Row* find(Kind kind, Id id) const;
+
+    /// The sum of the subject's counters for this metric, if it has any.
+    [[nodiscard]] std::optional<std::uint64_t> metric(Id subject, Metric metric) const;
+    [[nodiscard]] const Usage& usage(Id device) const;
+    [[nodiscard]] const HashMap<Holding, Tally>& holdings() const { return m_holdings; }
+    [[nodiscard]] std::uint64_t references(Id kernel) const;
+    /// The device of a block, a segment or a device's counter.
+    [[nodiscard]] Id deviceOf(const Row& row) const;
+
+    /// The block trees lag behind, so that blocks which come and go between two pictures cost nothing. This updates them.
+    void refreshLayouts();
+    [[nodiscard]] const HashMap<Id, PoolLayout>& layouts() const { return m_layouts; }
+
+private:
+    static constexpr std::size_t kRoles = variantOf(Role::Link) + 1;
+
+    struct MovedBlock {
+        Id id;
+        Id pool;
+        std::uint64_t address;
+    };
+
+    /// `sign` is one or its negation.
+    void count(const Row& row, std::uint64_t sign);
+    void countInPool(const Row& row, std::uint64_t sign);
+    void index(const Row& block);
+
+    std::array<Rows, kStateKinds + kRoles> m_tables;
+    HashMap<Id, Usage> m_usage;
+    HashMap<Holding, Tally> m_holdings;
+    HashMap<std::pair<Id, std::uint8_t>, Tally> m_metrics;
+    HashMap<Id, std::uint64_t> m_references;
+    HashMap<Id, PoolLayout> m_layouts;
+    std::vector<MovedBlock> m_moved;
+    bool m_layoutsLost = true; ///< More has moved than there are blocks, so building the trees anew is cheaper.
+};
+
+} // namespace tenure

@@ -1,0 +1,116 @@
+#include "pages/data_pages.h"
+
+#include "theme/text.h"
+
+#include <QButtonGroup>
+
+namespace tenure::ui {
+namespace {
+
+Page pageFor(Kind kind) {
+    if (kind == Kind::Kernel) return Page::Kernels;
+    return kind == Kind::Block ? Page::Memory : Page::Graphs;
+}
+
+} // namespace
+
+OverviewPage::OverviewPage(Navigation& navigation) : PageWidget(navigation, Page::Overview) {
+    const auto holders = makeTable("Largest holders", new TableView(TableId::Holders), "Nothing is allocated");
+    holders.panel->setNote("by owner and category");
+    column()->addWidget(m_tiles);
+    column()->addWidget(m_finding);
+    column()->addWidget(split(Qt::Vertical, {{makeChart(), 37}, {split(Qt::Horizontal, {{makeMap(), 59}, {holders.panel, 41}}), 27}}), 1);
+
+    connect(m_tiles, &TileRow::clicked, this, [&navigation](std::size_t position) {
+        navigation.setPage(std::array{Page::Memory, Page::Memory, Page::Memory, Page::Kernels, Page::Caches}.at(position));
+    });
+    connect(m_finding, &Banner::acted, this, [this, &navigation] {
+        navigation.select(m_shown.culprit);
+        navigation.setPage(pageFor(m_shown.culprit.kind));
+    });
+}
+
+void OverviewPage::present(const Frame& frame) {
+    m_tiles->setTiles(frame.tiles);
+    if (frame.findings.empty()) return m_finding->hide();
+    m_shown = frame.findings.front();
+    auto text = shown(m_shown.summary);
+    QStringList others;
+    for (const auto& finding : std::span(frame.findings).subspan(1, std::min<std::size_t>(frame.findings.size() - 1, 20))) others << shown(finding.summary);
+    if (!others.empty()) text += QString(" (%1 more: point here to read them.)").arg(frame.findings.size() - 1);
+    m_finding->setToolTip(asToolTip(others.join('\n')));
+    m_finding->say(m_shown.kind == FindingKind::OutOfMemory ? Banner::Tone::Error : Banner::Tone::Warning, qstr(titleOf(m_shown.kind)), text,
+                   m_shown.culprit.kind != Kind::None ? "Show" : "");
+}
+
+MemoryPage::MemoryPage(Navigation& navigation)
+    : PageWidget(navigation, Page::Memory), m_tensors(makeTable("Tensors", new TableView(TableId::Tensors), "Nothing is allocated")) {
+    auto* groupings = new QButtonGroup(this);
+    for (const auto& [text, grouping] : {std::pair("By owner", Grouping::Owner), std::pair("By category", Grouping::Category),
+                                         std::pair("Ungrouped", Grouping::None)}) {
+        auto* button = makeButton(text, "small");
+        button->setObjectName(text);
+        button->setCheckable(true);
+        groupings->addButton(button, variantOf(grouping));
+        m_tensors.panel->addControl(button);
+    }
+    connect(groupings, &QButtonGroup::idClicked, this, [this](int id) { m_tensors.view->setGrouping(static_cast<Grouping>(id)); });
+    groupings->button(variantOf(Grouping::Owner))->click();
+    column()->addWidget(split(Qt::Vertical, {{makeChart(), 34}, {makeMap(), 25}, {m_tensors.panel, 41}}));
+}
+
+void MemoryPage::present(const Frame& /*frame*/) {
+    const auto matched = m_tensors.view->table().page().matched;
+    m_tensors.panel->setNote(qstr(formatCount(matched.count, "tensor") + " · " + formatBytes(matched.bytes)));
+}
+
+KernelsPage::KernelsPage(Navigation& navigation)
+    : PageWidget(navigation, Page::Kernels), m_kernels(makeTable("Kernels", new TableView(TableId::Kernels), "No kernel is loaded")) {
+    column()->addWidget(split(Qt::Vertical, {{makeChart(), 28}, {m_kernels.panel, 72}}));
+}
+
+void KernelsPage::present(const Frame& frame) {
+    const auto& page = m_kernels.view->table().page();
+    m_kernels.panel->setNote(qstr(formatCount(page.matched.count) + (page.query.filter.empty() ? " loaded · " : " match · ") +
+                                  formatCount(frame.unloadedKernels) + " unloaded while watching"));
+}
+
+CachesPage::CachesPage(Navigation& navigation) : PageWidget(navigation, Page::Caches) {
+    const auto caches = makeTable("Caches", new TableView(TableId::Caches), "The program reports no cache");
+    caches.panel->setNote("totals since each began");
+    m_keys = makeTable("Costliest misses", new TableView(TableId::MissedKeys), "No missed key has been reported");
+    column()->addWidget(m_tiles);
+    column()->addWidget(split(Qt::Vertical, {{makeChart(), 52}, {split(Qt::Horizontal, {{caches.panel, 52}, {m_keys.panel, 48}}), 48}}), 1);
+    connect(m_tiles, &TileRow::clicked, this, [&navigation](std::size_t, Id cache) { navigation.select({Kind::Cache, cache}); });
+    connect(&navigation, &Navigation::changed, this, [this, &navigation] { m_keys.view->setSubject(navigation.view().cache); });
+}
+
+void CachesPage::present(const Frame& frame) {
+    m_tiles->setTiles(frame.tiles, frame.cache);
+    const auto tile = std::ranges::find(frame.tiles, frame.cache, &Tile::subject);
+    m_keys.panel->setNote(tile != frame.tiles.end() ? shown(tile->label) : QString());
+}
+
+GraphsPage::GraphsPage(Navigation& navigation)
+    : PageWidget(navigation, Page::Graphs), m_graphs(makeTable("Graphs", new TableView(TableId::Graphs), "No graph is registered")),
+      m_handles(makeTable("Handles", new TableView(TableId::Handles), "No handle is held")) {
+    m_drawingPanel->setContent(m_drawing);
+    connect(m_drawing, &GraphView::selected, &navigation, &Navigation::select);
+    const auto services = makeTable("Graph session and runner", new TableView(TableId::Services), "None is set");
+    const auto environs = makeTable("Environs", new TableView(TableId::Environs), "No environ exists");
+    column()->addWidget(split(Qt::Vertical, {{m_drawingPanel, 40},
+                                             {split(Qt::Horizontal, {{m_graphs.panel, 1}, {services.panel, 1}}), 33},
+                                             {split(Qt::Horizontal, {{m_handles.panel, 1}, {environs.panel, 1}}), 27}}));
+}
+
+void GraphsPage::present(const Frame& frame) {
+    const auto& drawing = frame.drawing;
+    m_drawing->setDrawing(drawing, frame.view.selection);
+    m_drawingPanel->setTitle(drawing.graph != 0 ? qstr(drawing.title) : "Graph");
+    const auto part = drawing.totalNodes > drawing.nodes.size() ? "the first " + formatCount(drawing.nodes.size()) + " of " : "";
+    m_drawingPanel->setNote(drawing.graph != 0 ? qstr(part + formatCount(drawing.totalNodes, "node") + ", each with its kernel and tensors · drag to pan") : "");
+    m_graphs.view->setMarked({Kind::Graph, drawing.graph});
+    m_handles.panel->setNote(qstr(formatCount(m_handles.view->table().page().matched.count) + " held"));
+}
+
+} // namespace tenure::ui

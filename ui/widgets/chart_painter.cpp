@@ -1,0 +1,228 @@
+#include "widgets/chart_painter.h"
+
+#include "theme/text.h"
+#include "widgets/painting.h"
+
+#include <cmath>
+
+namespace tenure::ui {
+namespace {
+
+constexpr int kLabelWidth = 68;
+constexpr int kLaneHeight = 30;
+constexpr int kLaneGap = 10;
+
+class ChartPainter {
+public:
+    ChartPainter(QPainter& painter, const ChartLayout& layout, const Chart& chart, std::optional<Time> cursor)
+        : m_painter(painter), m_layout(layout), m_chart(chart), m_cursor(cursor), m_scale(painter.device()->devicePixelRatioF()) {}
+
+    void paint() {
+        paintLegend();
+        paintTimeAxis();
+        for (std::size_t index = 0; index < std::min(m_chart.plots.size(), m_layout.plots.size()); ++index) {
+            paintPlot(m_chart.plots[index], m_layout.plots[index], index > 0);
+        }
+        for (const auto& pin : m_chart.pins) paintPin(pin);
+        if (m_cursor) paintCrosshair(*m_cursor);
+    }
+
+private:
+    /// To the nearest device pixel, so that edges are sharp at any scale.
+    [[nodiscard]] qreal snap(qreal coordinate) const { return std::round(coordinate * m_scale) / m_scale; }
+    [[nodiscard]] qreal xOf(Time time) const {
+        return snap(m_layout.xOf(std::clamp(time, m_chart.range.from, m_chart.range.to), m_chart.range));
+    }
+    [[nodiscard]] std::pair<qreal, qreal> edgesOf(const Columns& columns, std::size_t column) const {
+        return {xOf(std::max(columns.startOf(column), m_chart.known.from)), xOf(std::min(columns.startOf(column + 1), m_chart.known.to))};
+    }
+
+    void paintLegend() {
+        const auto& plot = m_chart.plots.front();
+        QRectF rest = m_layout.legend;
+        m_painter.setFont(fontOf(Type::Title));
+        rest.setLeft(rest.left() + drawLabel(m_painter, rest, shown(plot.title), tokens().text) + 20);
+        m_painter.setFont(fontOf(Type::Caption));
+        const QFontMetricsF metrics(m_painter.font());
+        // Each entry gets the room of a typical value, so that the legend stands still while the values change.
+        const auto valueRoom = metrics.horizontalAdvance(plot.unit == Unit::Bytes ? "  0.00 MiB" : "  0,000");
+        const auto nameOf = [&](const Layer& layer) { return metrics.elidedText(shown(layer.name), Qt::ElideMiddle, 130); };
+        qreal named = 0;
+        for (const auto& layer : plot.layers) named += 24 + metrics.horizontalAdvance(nameOf(layer));
+        const bool withValues = named + (valueRoom * static_cast<qreal>(plot.layers.size())) <= rest.width();
+        for (const auto& layer : plot.layers) {
+            const auto value = qstr(legendValue(plot, layer, m_cursor));
+            // Where both do not fit, the values take the names' places under the crosshair.
+            auto text = m_cursor ? value : nameOf(layer);
+            if (withValues) text = nameOf(layer) + "  " + value;
+            auto width = 24 + metrics.horizontalAdvance(nameOf(layer)) + (withValues ? valueRoom : 0);
+            if (!withValues && m_cursor) width = valueRoom + 20;
+            if (rest.width() < width - 10) break;
+            const qreal height = layer.isLine ? 2 : 10;
+            fillRounded(m_painter, QRectF(snap(rest.left()), snap(rest.center().y() - (height / 2)), 10, height), colorOf(layer.ink), height / 5);
+            drawLabel(m_painter, QRectF(rest.left() + 14, rest.top(), width, rest.height()), text, m_cursor ? tokens().text : tokens().muted);
+            rest.setLeft(rest.left() + width);
+        }
+    }
+
+    void paintTimeAxis() {
+        const auto& axis = m_layout.timeAxis;
+        const auto ticks = timeTicks(m_chart.range, axis.width() / 90);
+        for (const auto time : ticks.times) {
+            drawLabel(m_painter, QRectF(std::min(xOf(time), axis.right() - 4.0) - 45, axis.top(), 90, axis.height()),
+                      qstr(formatMoment(time, ticks.decimals)), tokens().muted, Qt::AlignHCenter);
+        }
+    }
+
+    void paintPlot(const Plot& plot, const QRectF& area, bool isLane) {
+        auto highest = highestOf(plot);
+        const bool nearLimit = plot.limit && 2 * highest > static_cast<double>(*plot.limit);
+        if (nearLimit) highest = std::max(highest, static_cast<double>(*plot.limit));
+        const auto axis = isLane ? ValueAxis{plot.unit == Unit::Fraction ? 1 : std::max(highest, 1.0), 1}
+                                 : valueAxis(highest, plot.unit, std::clamp(static_cast<int>(area.height() / 26), 2, 6));
+        const auto height = area.height() - (isLane ? 4 : 0);
+        const auto yOf = [&](double value) { return area.bottom() - (height * value / axis.top); };
+        const auto labelAt = [&](qreal y) { return QRectF(2, y - 8, area.left() - 10, 16); };
+        if (isLane) {
+            auto fill = tokens().freeSpace;
+            fill.setAlpha(130);
+            fillRounded(m_painter, area, fill, 2);
+            drawLabel(m_painter, labelAt(area.center().y()), qstr(plot.title), tokens().muted, Qt::AlignRight);
+        }
+        for (int line = 0; !isLane && line * axis.step <= axis.top; ++line) {
+            const auto y = snap(yOf(line * axis.step));
+            m_painter.fillRect(QRectF(area.left(), y, area.width(), 1), tokens().border);
+            drawLabel(m_painter, labelAt(y), qstr(axisLabel(line * axis.step, plot.unit)), tokens().muted, Qt::AlignRight);
+        }
+        paintStacks(plot, yOf);
+        for (const auto& layer : plot.layers) {
+            if (layer.isLine) paintLine(plot, layer, yOf);
+        }
+        if (nearLimit) {
+            const auto y = snap(yOf(static_cast<double>(*plot.limit))) + 0.5;
+            m_painter.setPen(QPen(tokens().error, 1, Qt::DashLine));
+            m_painter.drawLine(QPointF(area.left(), y), QPointF(area.right(), y));
+            drawLabel(m_painter, QRectF(area.left() + 4, y + 1, 200, 16), "capacity " + qstr(formatBytes(*plot.limit)), tokens().error);
+        }
+        for (const auto& gap : m_chart.gaps) {
+            m_painter.fillRect(QRectF(xOf(gap.from), area.top(), std::max(xOf(gap.to) - xOf(gap.from), 2.0), area.height()),
+                               QBrush(tokens().muted, Qt::BDiagPattern));
+        }
+    }
+
+    /// Rectangles, with no antialiasing and no outline, are by far the fastest way to fill a jagged area.
+    template <typename Scale> void paintStacks(const Plot& plot, Scale yOf) {
+        std::vector<double> stacked(plot.columns.count);
+        for (const auto& layer : plot.layers) {
+            if (layer.isLine) continue;
+            const auto color = colorOf(layer.ink);
+            QRectF run;
+            for (std::size_t column = 0; column < stacked.size(); ++column) {
+                if (!(layer.values[column] > 0)) continue;
+                const auto [left, right] = edgesOf(plot.columns, column);
+                const auto bottom = snap(yOf(stacked[column]));
+                const auto top = snap(yOf(stacked[column] += layer.values[column]));
+                const QRectF piece(QPointF(left, top), QPointF(plot.asBars && right - left > 3 ? right - 1 : right, bottom));
+                if (piece.top() == run.top() && piece.bottom() == run.bottom() && piece.left() == run.right()) {
+                    run.setRight(piece.right());
+                } else {
+                    m_painter.fillRect(std::exchange(run, piece), color);
+                }
+            }
+            m_painter.fillRect(run, color);
+        }
+    }
+
+    template <typename Scale> void paintLine(const Plot& plot, const Layer& layer, Scale yOf) {
+        constexpr qreal kThickness = 1.5;
+        const auto thickness = snap(kThickness - 0.01);
+        const auto color = colorOf(layer.ink);
+        std::optional<qreal> previous;
+        for (std::size_t column = 0; column < layer.values.size();) {
+            const auto value = layer.values[column];
+            const auto left = edgesOf(plot.columns, column).first;
+            while (++column < layer.values.size() && layer.values[column] == value) {
+            }
+            if (std::isnan(value)) {
+                previous.reset();
+                continue;
+            }
+            const auto y = snap(yOf(value)) - thickness;
+            m_painter.fillRect(QRectF(left, y, edgesOf(plot.columns, column - 1).second - left, thickness), color);
+            if (previous) m_painter.fillRect(QRectF(left, std::min(y, *previous), thickness, std::abs(y - *previous) + thickness), color);
+            previous = y;
+        }
+    }
+
+    void paintFlag(QPointF centre, const QString& text, const QColor& fill) {
+        const qreal width = std::max(m_painter.fontMetrics().horizontalAdvance(text) + 10, 18);
+        const auto& axis = m_layout.timeAxis;
+        const QRectF flag(snap(std::min(centre.x() - (width / 2), axis.right() + 12 - width)), centre.y() - 9, width, 18);
+        fillRounded(m_painter, flag, fill, 4);
+        drawLabel(m_painter, flag, text, tokens().panel, Qt::AlignHCenter);
+    }
+
+    void paintPin(const Chart::Pin& pin) {
+        if (pin.time < m_chart.range.from || pin.time > m_chart.range.to) return;
+        const QRectF area = m_layout.plots.front();
+        const auto color = pin.isAlarm ? tokens().error : tokens().accent;
+        const auto x = xOf(pin.time) + 0.5;
+        m_painter.setPen(QPen(color, 1, Qt::DashLine));
+        m_painter.drawLine(QPointF(x, area.top()), QPointF(x, area.bottom()));
+        paintFlag({x, area.top()}, qstr(pin.label), color);
+    }
+
+    void paintCrosshair(Time time) {
+        const auto x = xOf(time);
+        const auto top = m_layout.plots.front().top();
+        m_painter.fillRect(QRectF(x, top, 1, m_layout.timeAxis.top() + 2 - top), tokens().text);
+        const int decimals = std::min(timeTicks(m_chart.range, 100).decimals + 1, 3);
+        paintFlag({x, QRectF(m_layout.timeAxis).center().y()}, qstr(formatMoment(time, decimals)), tokens().text);
+        for (std::size_t index = 1; index < std::min(m_chart.plots.size(), m_layout.plots.size()); ++index) {
+            const auto& plot = m_chart.plots[index];
+            if (plot.layers.empty()) continue;
+            paintFlag({x, QRectF(m_layout.plots[index]).center().y()}, qstr(legendValue(plot, plot.layers.front(), time)), tokens().text);
+        }
+    }
+
+    QPainter& m_painter;
+    const ChartLayout& m_layout;
+    const Chart& m_chart;
+    std::optional<Time> m_cursor;
+    qreal m_scale;
+};
+
+} // namespace
+
+ChartLayout::ChartLayout(QSize size, std::size_t plotCount)
+    : legend(kPadding, 10, size.width() - (2 * kPadding), 22),
+      timeAxis(kLabelWidth, size.height() - 30, std::max(size.width() - kLabelWidth - 24, 1), 24) {
+    constexpr int kTop = 48;
+    constexpr int kLeastMainHeight = 60;
+    const int height = timeAxis.top() - kTop;
+    const int lanes = std::clamp((height - kLeastMainHeight) / (kLaneHeight + kLaneGap), 0, std::max(static_cast<int>(plotCount) - 1, 0));
+    plots.emplace_back(timeAxis.left(), kTop, timeAxis.width(), std::max(height - (lanes * (kLaneHeight + kLaneGap)), 1));
+    for (int lane = 0; lane < lanes; ++lane) plots.emplace_back(timeAxis.left(), plots.back().bottom() + 1 + kLaneGap, timeAxis.width(), kLaneHeight);
+}
+
+qreal ChartLayout::xOf(Time time, TimeRange range) const {
+    return timeAxis.left() + (timeAxis.width() * static_cast<double>(time - range.from) / static_cast<double>(std::max<Time>(range.span(), 1)));
+}
+
+Time ChartLayout::timeAt(qreal x, TimeRange range) const {
+    return range.from + static_cast<Time>(std::clamp((x - timeAxis.left()) / timeAxis.width(), -1.0, 2.0) * static_cast<double>(range.span()));
+}
+
+std::string legendValue(const Plot& plot, const Layer& layer, std::optional<Time> cursor) {
+    if (!cursor) return layer.current.index() == 0 ? std::string() : format(layer.current, plot.unit);
+    const auto column = columnAt(plot.columns, *cursor);
+    if (!column || std::isnan(layer.values[*column])) return std::string(kUnknownText);
+    const auto value = layer.values[*column];
+    return format(plot.unit == Unit::Fraction ? Value(value) : Value(static_cast<std::uint64_t>(std::min(std::round(value), 0x1p63))), plot.unit);
+}
+
+void paintChart(QPainter& painter, const ChartLayout& layout, const Chart& chart, std::optional<Time> cursor) {
+    if (!chart.plots.empty()) ChartPainter(painter, layout, chart, cursor).paint();
+}
+
+} // namespace tenure::ui

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "widgets/chart_scale.h"
+
+#include <QPainter>
+
+namespace tenure::ui {
+
+/// Where a chart's parts are within a widget.
+struct ChartLayout {
+    ChartLayout(QSize size, std::size_t plots);
+
+    [[nodiscard]] qreal xOf(Time time, TimeRange range) const;
+    [[nodiscard]] Time timeAt(qreal x, TimeRange range) const;
+
+    QRect legend;
+    std::vector<QRect> plots; ///< Lanes that do not fit are left out. Never empty.
+    QRect timeAxis;
+};
+
+/// With a `cursor`, draws a crosshair, and the legend gives the values there.
+void paintChart(QPainter& painter, const ChartLayout& layout, const Chart& chart, std::optional<Time> cursor);
+
+/// What the legend says of a layer.
+[[nodiscard]] std::string legendValue(const Plot& plot, const Layer& layer, std::optional<Time> cursor);
+
+} // namespace tenure::ui

@@ -1,0 +1,54 @@
+#include "window/file_commands.h"
+
+#include <QBuffer>
+#include <QFileDialog>
+#include <QRegularExpression>
+#include <QSettings>
+
+namespace tenure::ui {
+
+std::string pngOf(QWidget& widget) {
+    QBuffer buffer;
+    widget.grab().save(&buffer, "PNG");
+    return buffer.data().toStdString();
+}
+
+void FileCommands::ask(const QString& title, const QString& name, const QString& suffix, std::function<void(std::string)> use) {
+    auto* dialog = new QFileDialog(m_window, title, QSettings().value("folder").toString(), QString("%1 files (*.%2);;All files (*)").arg(suffix.toUpper(), suffix));
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->setFileMode(name.isEmpty() ? QFileDialog::ExistingFile : QFileDialog::AnyFile);
+    if (!name.isEmpty()) {
+        dialog->setAcceptMode(QFileDialog::AcceptSave);
+        dialog->setDefaultSuffix(suffix);
+        const QRegularExpression unsafe("[^\\w.-]+", QRegularExpression::UseUnicodePropertiesOption);
+        dialog->selectFile(name.left(60).replace(unsafe, "-") + "." + suffix);
+    }
+    QObject::connect(dialog, &QFileDialog::fileSelected, m_window, [use = std::move(use)](const QString& path) {
+        QSettings().setValue("folder", QFileInfo(path).absolutePath());
+        use(QFile::encodeName(path).toStdString());
+    });
+    dialog->open();
+}
+
+void FileCommands::open() {
+    ask("Open a snapshot", {}, "json", [monitor = m_monitor](std::string path) { monitor->open(std::move(path)); });
+}
+
+void FileCommands::exportSnapshot(Id number, const QString& name) {
+    ask("Export the snapshot", name, "json", [monitor = m_monitor, number](std::string path) { monitor->exportSnapshot(number, std::move(path)); });
+}
+
+void FileCommands::exportTable(const TableView& table) {
+    const auto query = table.query();
+    ask("Export the table of " + table.objectName(), table.objectName(), "csv",
+        [monitor = m_monitor, query, list = query ? std::string() : table.listAsCsv()](std::string path) {
+            if (query) return monitor->exportTable(*query, std::move(path));
+            monitor->exportBytes(list, std::move(path));
+        });
+}
+
+void FileCommands::exportImage(QWidget& widget, const QString& name) {
+    ask("Export the page", name, "png", [monitor = m_monitor, png = pngOf(widget)](std::string path) { monitor->exportBytes(png, std::move(path)); });
+}
+
+} // namespace tenure::ui
