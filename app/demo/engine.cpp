@@ -20,17 +20,17 @@ struct ServingSession final : GraphSession {
     [[nodiscard]] std::string name() const override { return "serving"; }
 };
 
-Result<KernelBinary> readKernel(std::string_view operation) {
-    const auto path = libraryFolder() / "kernels" / (std::string(operation) + ".so");
+} // namespace
+
+Result<KernelBinary> readKernel(std::string_view name) {
+    const auto path = libraryFolder() / "kernels" / (std::string(name) + ".so");
     std::ifstream file(path, std::ios::binary | std::ios::ate);
-    KernelBinary binary{std::vector<std::byte>(file ? static_cast<std::size_t>(file.tellg()) : 0), "entry"};
+    KernelBinary binary{std::vector<std::byte>(file ? static_cast<std::size_t>(file.tellg()) : 0), "tenure_" + std::string(name)};
     if (!file || !file.seekg(0).read(reinterpret_cast<char*>(binary.image.data()), std::ssize(binary.image))) {
         return failSystem("cannot read " + path.string());
     }
     return binary;
 }
-
-} // namespace
 
 Engine::Engine(std::shared_ptr<Device> onDevice, std::uint64_t cacheCapacity)
     : device(std::move(onDevice)), pool(device, "memory pool"), resources({.entries = cacheCapacity}) {}

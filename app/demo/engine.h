@@ -2,8 +2,6 @@
 
 #include <tenure/stores/stores.h>
 
-#include <filesystem>
-
 namespace tenure::demo {
 
 /// The demo's pool and stores, on one device.
@@ -30,6 +28,9 @@ public:
     ResourceManager resources;
     GraphRegistry graphs;
 };
+
+/// From the folder of kernels beside the program.
+[[nodiscard]] Result<KernelBinary> readKernel(std::string_view name);
 
 [[nodiscard]] Result<std::vector<float>> download(Stream& stream, const Tensor& tensor);
 

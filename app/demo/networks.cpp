@@ -74,7 +74,7 @@ Blueprint chatNetwork() {
     Builder b("chat-small");
     for (const bool isReply : {false, true}) {
         b.begin(isReply ? "reply" : "prompt", {{"shapes", "dynamic"}});
-        auto x = b.embed(b.input("tokens"), std::int64_t{2} * kVocabulary, kHeadWidth);
+        auto x = b.embed(b.input("tokens"), kVocabulary, kHeadWidth);
         for (const std::string layer : {"layer0", "layer1"}) {
             x = isReply ? b.transformerLayer(layer, x, Use::Temporary, {b.input(layer + ".keys"), b.input(layer + ".values")})
                         : b.transformerLayer(layer, x, Use::KvCache);
@@ -87,7 +87,7 @@ Blueprint chatNetwork() {
 Blueprint summariserNetwork() {
     Builder b("summariser");
     b.begin("summarise", {{"shapes", "dynamic"}});
-    const auto x = b.transformerLayer("encoder", b.embed(b.input("tokens"), 12288, kHeadWidth), Use::Temporary);
+    const auto x = b.transformerLayer("encoder", b.embed(b.input("tokens"), kVocabulary, kHeadWidth), Use::Temporary);
     b.add({"summary", "mean_pool", {x}, {}, Use::Answer});
     return std::move(b.blueprint);
 }

@@ -3,8 +3,8 @@
 namespace tenure::demo {
 namespace {
 
-constexpr std::uint64_t kCycleSteps = 48; ///< Models come and go in a cycle of this many steps.
-constexpr std::int64_t kBatchTokens = 1536;
+constexpr std::uint64_t kCycleSteps = 40; ///< Models come and go in a cycle of this many steps.
+constexpr std::int64_t kBatchTokens = 2048;
 
 } // namespace
 
@@ -25,8 +25,8 @@ Status Server::step() {
     endConversations();
     TENURE_CHECK(loadAndUnloadModels());
     planRequests();
-    const bool oversized = m_options.scenario == Scenario::OutOfMemory && m_step % kCycleSteps == 7;
-    m_batch = drawTokens(m_random, oversized ? 48 * kBatchTokens : kBatchTokens);
+    const bool oversized = m_options.scenario == Scenario::OutOfMemory && m_step % kCycleSteps == 4;
+    m_batch = drawTokens(m_random, oversized ? 36 * kBatchTokens : kBatchTokens);
 
     m_barrier.arrive_and_wait();
     m_barrier.arrive_and_wait();
@@ -68,7 +68,7 @@ Status Server::loadAndUnloadModels() {
         m_trainer = std::move(trainer);
     }
     const auto phase = m_step % kCycleSteps;
-    const bool summarising = (phase >= 2 && phase < 8) || (phase >= 22 && phase < 40);
+    const bool summarising = (phase >= 1 && phase < 5) || (phase >= 18 && phase < 33);
     if (m_summariser && !summarising && m_options.scenario == Scenario::StuckKernel) {
         // The planted fault: a reference is taken for a last summary, and never given back.
         TENURE_TRY(pooling, m_engine->acquireKernel(m_summariser->owner(), "mean_pool"));
@@ -76,9 +76,9 @@ Status Server::loadAndUnloadModels() {
     }
     TENURE_CHECK(keepLoaded(m_chat, true, chatNetwork));
     TENURE_CHECK(keepLoaded(m_summariser, summarising, summariserNetwork));
-    TENURE_CHECK(keepLoaded(m_ranker, phase >= 5 && phase < 30, rankerNetwork));
+    TENURE_CHECK(keepLoaded(m_ranker, phase >= 3 && phase < 26, rankerNetwork));
     // New weights arrive for the ranker, so its captured graph has to be built again.
-    if (m_ranker && phase == 16) {
+    if (m_ranker && phase == 12) {
         if (const auto swapped = m_ranker->loadWeights(m_random()); !swapped) return tolerate(swapped.error());
     }
     return {};

@@ -13,7 +13,7 @@ struct ServerOptions {
     Scenario scenario = Scenario::Steady;
     unsigned threads = 2; ///< Those that answer requests. Training has one more.
     std::uint64_t seed = 1;
-    std::chrono::milliseconds stepTime{600}; ///< A step's work is spread over this long. Zero is flat out.
+    std::chrono::milliseconds stepTime{1000}; ///< A step's work is spread over this long. Zero is flat out.
 };
 
 struct ServerTotals {

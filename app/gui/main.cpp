@@ -102,10 +102,10 @@ int run(int argc, char** argv) {
     std::signal(SIGXFSZ, SIG_IGN);
 
     const auto application = makeApplication(argv);
+    applyTheme(options.theme.empty() ? prefersDarkTheme() : options.theme == "dark");
     DemoProgram demo{programFolder() / "tenure-demo", {}};
     for (const auto& [name, description] : demo::kScenarios) demo.scenarios.push_back({qstr(name), qstr(description)});
     MainWindow window(std::move(demo));
-    if (!options.theme.empty()) window.setDark(options.theme == "dark");
     if (options.size.first > 0) window.resize(options.size.first, options.size.second);
     if (!options.page.empty()) window.setFirstPage(static_cast<Page>(std::ranges::find(pages, options.page) - pages.begin()));
     if (!options.device.empty()) chooseDeviceOnceSeen(window, options.device);

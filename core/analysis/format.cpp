@@ -70,7 +70,7 @@ std::string format(const Value& value, Unit unit) {
     const auto time = static_cast<Time>(*number);
     switch (unit) {
     case Unit::Bytes: return formatBytes(*number);
-    case Unit::Address: return fmt::format("{:#x}", *number);
+    case Unit::Hexadecimal: return fmt::format("{:#x}", *number);
     case Unit::Number: return std::to_string(*number);
     case Unit::Duration: return formatDuration(time);
     case Unit::Moment: return formatMoment(time, 1);

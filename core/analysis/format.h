@@ -18,7 +18,7 @@ enum class Unit : std::uint8_t {
     Count,
     Number, ///< An identifier: no separators.
     Bytes,
-    Address,
+    Hexadecimal,
     Fraction,
     Duration, ///< Nanoseconds, as are the next two.
     Moment,

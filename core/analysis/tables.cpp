@@ -46,16 +46,17 @@ Value targetBytes(S scene, R hold) {
     return block != nullptr ? Value(block->amount) : Value();
 }
 
-/// Those that are gone come first, since they are the news.
+/// Each name once. Those that are gone come first, since they are the news.
 Value holdersOf(S scene, R kernel) {
-    constexpr std::size_t kMostNames = 32;
     auto holds = scene.holdsOn(Role::KernelReference, kernel.id);
     std::ranges::stable_partition(holds, [&](const Row* hold) { return scene.isGone(hold->owner); });
+    TextMap<bool> listed;
     std::string names;
-    for (const auto* hold : std::span(holds).first(std::min(holds.size(), kMostNames))) {
-        names += (names.empty() ? "" : ", ") + scene.ownerName(hold->owner);
+    for (const auto* hold : holds) {
+        const auto name = scene.ownerName(hold->owner);
+        if (listed.emplace(name, true).second) names += (names.empty() ? "" : ", ") + name;
     }
-    return holds.size() > kMostNames ? fmt::format("{} and {} more", names, holds.size() - kMostNames) : names;
+    return names;
 }
 
 Value hitRateOf(S scene, R cache) {
@@ -144,7 +145,7 @@ std::vector<TableSpec> makeTableSpecs() {
             age,
             {"bytes", "Size", "Bytes requested, before rounding.", Bytes, Bar, amountOf},
             device,
-            {"address", "Address", "Where it starts on the device.", Address, Hidden, keyOf},
+            {"address", "Address", "Where it starts on the device.", Hexadecimal, Hidden, keyOf},
             since, site}, 5, eachBlock},
         {TableId::Holders, "holders", Kind::None, {
             {"holder", "Holder", "An owner, and what the memory is for.", Text, Plain,

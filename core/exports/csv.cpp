@@ -32,7 +32,7 @@ std::string csvLine(std::span<const Column> columns, std::span<const Value> cell
         if (index > 0) line += ',';
         if (const auto* text = std::get_if<std::string>(&cell)) appendText(line, spreadsheetSafe(*text));
         if (const auto* fraction = std::get_if<double>(&cell)) line += fmt::format("{}", *fraction);
-        if (std::holds_alternative<std::uint64_t>(cell)) line += format(cell, columns[index].unit == Unit::Address ? Unit::Address : Unit::Number);
+        if (std::holds_alternative<std::uint64_t>(cell)) line += format(cell, columns[index].unit == Unit::Hexadecimal ? Unit::Hexadecimal : Unit::Number);
     }
     return line += "\r\n";
 }

@@ -43,7 +43,7 @@ bool Domain::growTable() noexcept {
     }
     m_slots += kSlotsAtOnce;
     for (Slot back = 1; back <= kSlotsAtOnce; ++back) m_freeSlots.push_back(m_slots - back);
-    m_header->slots.store(m_slots, std::memory_order_release);
+    m_header->slotCount.store(m_slots, std::memory_order_release);
     return true;
 }
 

@@ -8,7 +8,7 @@ DomainReader::DomainReader(Mapping& mapping, std::size_t index)
     : m_mapping(&mapping), m_header(&mapping.header().domains[index]) {}
 
 std::uint64_t DomainReader::slotCount() const {
-    const auto slots = m_header->slots.load(std::memory_order_acquire);
+    const auto slots = m_header->slotCount.load(std::memory_order_acquire);
     if (slots > m_mapping->sizeBytes() / sizeof(Row)) m_mapping->measure();
     if (slots > m_mapping->sizeBytes() / sizeof(Row)) throw Corrupt{"a table is larger than the feed"};
     return slots;

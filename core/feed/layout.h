@@ -61,7 +61,7 @@ struct alignas(64) RingHeader {
 struct alignas(64) DomainHeader {
     Word head;
     Word ring; ///< File offset of the current RingHeader.
-    Word slots;
+    Word slotCount;
     RowTable table;
 };
 

@@ -22,7 +22,7 @@ void TaskThread::work(const std::stop_token& stop) {
             m_onException(error);
         }
     };
-    Clock::duration due = kMuchLater;
+    Clock::duration due{};
     while (true) {
         std::unique_lock lock(m_mutex);
         m_posted.wait_for(lock, stop, due, [&] { return !m_tasks.empty(); });

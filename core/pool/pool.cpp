@@ -24,7 +24,7 @@ public:
 
     ~PoolCore() {
         Lock lock(m_ledger.domain());
-        drainStreams(lock);
+        std::ignore = drainStreams(lock);
         for (auto& range : m_ranges) range.close();
     }
 
@@ -75,9 +75,9 @@ public:
         deleteIfUnused(lock);
     }
 
-    void trim() {
+    Status trim() {
         Lock lock(m_ledger.domain());
-        trim(lock);
+        return trim(lock);
     }
 
     [[nodiscard]] PoolStatistics statistics() const {
@@ -132,8 +132,7 @@ private:
         auto span = bytes <= m_capacityBytes ? takeMapped(range, place.lane, unitsOf(bytes)) : fail(ErrorCode::OutOfMemory, {});
         const auto isFull = [&] { return !span && span.error().code == ErrorCode::OutOfMemory; };
         if (isFull() && bytes <= m_capacityBytes) {
-            trim(lock);
-            span = takeMapped(range, place.lane, unitsOf(bytes));
+            span = trim(lock).and_then([&] { return takeMapped(range, place.lane, unitsOf(bytes)); });
         }
         if (isFull()) {
             const auto memory = m_device->memory();
@@ -154,7 +153,7 @@ private:
         if (lane == m_lanes.end()) {
             const auto isOrphan = [](const Lane& old) { return old.stream.use_count() == 1 && old.blocks == 0; };
             for (auto& old : m_lanes) {
-                if (isOrphan(old)) collect(old);
+                if (isOrphan(old)) std::ignore = collect(old);
             }
             lane = std::ranges::find_if(m_lanes, [&](const Lane& old) {
                 return isOrphan(old) && !hasFreeSpans(old.open) && !hasFreeSpans(old.fenced);
@@ -182,7 +181,9 @@ private:
         auto span = take();
         // With one stream at work, a fence could find nothing that it does not have already.
         if (span == Tlsf::kNone && (m_lanes.size() > 2 || laneIndex == 0 || hasFreeSpans(kIdle))) {
-            for (auto& each : m_lanes) collect(each);
+            for (auto& each : m_lanes) {
+ TENURE_CHECK(collect(each));
+}
             span = take();
         }
         if (span == Tlsf::kNone) {
@@ -200,39 +201,43 @@ private:
     }
 
     /// Makes idle what a lane's fence has passed, and puts a new fence behind its later frees. Never waits.
-    void collect(Lane& lane) {
+    Status collect(Lane& lane) {
         for (int round = 0; round < 2 && lane.stream; ++round) {
             if (!hasFreeSpans(lane.fenced)) {
-                const auto fence = hasFreeSpans(lane.open) ? lane.stream->fence() : fail(ErrorCode::NotFound, {});
-                if (!fence) return;
-                lane.fence = *fence;
+                if (!hasFreeSpans(lane.open)) break;
+                TENURE_TRY(fence, lane.stream->fence());
+                lane.fence = fence;
                 std::swap(lane.open, lane.fenced);
             }
-            if (!lane.stream->reached(lane.fence)) return;
+            if (!lane.stream->reached(lane.fence)) break;
             for (auto& range : m_ranges) range.spans.moveAll(lane.fenced, kIdle);
         }
+        return {};
     }
 
-    /// Makes every earlier free idle. Other threads may use the pool while this one waits.
-    void drainStreams(Lock& lock) {
-        for (int round = 0; round < 2; ++round) {
+    /// Makes every earlier free idle, and returns the first error on the way. Other threads may use the pool meanwhile.
+    Status drainStreams(Lock& lock) {
+        Status status;
+        const auto note = [&](const Status& outcome) { status = status ? outcome : status; };
+        // A lane may have frees behind an old fence and more behind none, which takes two waits.
+        for (int waits = 0;; ++waits) {
             std::vector<std::shared_ptr<Stream>> busy;
             for (auto& lane : m_lanes) {
-                collect(lane);
+                note(collect(lane));
                 if (lane.stream && (hasFreeSpans(lane.fenced) || hasFreeSpans(lane.open))) busy.push_back(lane.stream);
             }
-            if (busy.empty()) return;
-            // A stream in `busy` has a second holder, so its lane, and that of the caller, stay theirs meanwhile.
+            if (busy.empty() || waits == 2) return status;
+            // A stream in `busy` has a second holder, so its lane, like the caller's, is not handed on meanwhile.
             lock.unlock();
-            for (const auto& stream : busy) std::ignore = stream->synchronize();
+            for (const auto& stream : busy) note(stream->synchronize());
             lock.lock();
         }
-        for (auto& lane : m_lanes) collect(lane);
     }
 
-    void trim(Lock& lock) {
-        drainStreams(lock);
+    Status trim(Lock& lock) {
+        auto drained = drainStreams(lock);
         for (auto& range : m_ranges) range.unmapFree(kIdle);
+        return drained;
     }
 
     std::shared_ptr<Device> m_device;
@@ -264,8 +269,8 @@ Result<Block> Pool::allocate(const OwnerRef& owner, std::uint64_t bytes, const B
     return m_core->allocate(owner, bytes, label, stream);
 }
 
-void Pool::trim() {
-    m_core->trim();
+Status Pool::trim() {
+    return m_core->trim();
 }
 
 PoolStatistics Pool::statistics() const {

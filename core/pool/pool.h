@@ -80,7 +80,7 @@ public:
                                          const std::shared_ptr<Stream>& stream = {});
 
     /// Waits for the streams, and gives every free page back to the device.
-    void trim();
+    [[nodiscard]] Status trim();
 
     [[nodiscard]] PoolStatistics statistics() const;
     [[nodiscard]] const std::shared_ptr<Device>& device() const;

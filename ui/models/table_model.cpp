@@ -38,9 +38,9 @@ void TableModel::setPage(TablePage page, bool holdOrder) {
     if (count > m_rowCount) beginInsertRows({}, m_rowCount, count - 1);
     if (count < m_rowCount) beginRemoveRows({}, count, m_rowCount - 1);
     const int former = std::exchange(m_rowCount, count);
-    m_page = std::move(page);
     if (count > former) endInsertRows();
     if (count < former) endRemoveRows();
+    m_page = std::move(page);
     if (count > 0) emit dataChanged(index(0, 0), index(count - 1, columnCount() - 1));
 }
 

@@ -98,9 +98,9 @@ GraphsPage::GraphsPage(Navigation& navigation)
     connect(m_drawing, &GraphView::selected, &navigation, &Navigation::select);
     const auto services = makeTable("Graph session and runner", new TableView(TableId::Services), "None is set");
     const auto environs = makeTable("Environs", new TableView(TableId::Environs), "No environ exists");
-    column()->addWidget(split(Qt::Vertical, {{m_drawingPanel, 40},
-                                             {split(Qt::Horizontal, {{m_graphs.panel, 1}, {services.panel, 1}}), 33},
-                                             {split(Qt::Horizontal, {{m_handles.panel, 1}, {environs.panel, 1}}), 27}}));
+    column()->addWidget(split(Qt::Vertical, {{m_drawingPanel, 45},
+                                             {split(Qt::Horizontal, {{m_graphs.panel, 50}, {services.panel, 50}}), 31},
+                                             {split(Qt::Horizontal, {{m_handles.panel, 50}, {environs.panel, 50}}), 24}}));
 }
 
 void GraphsPage::present(const Frame& frame) {

@@ -35,7 +35,7 @@ PageWidget::TablePanel PageWidget::makeTable(const QString& title, TableView* vi
     connect(view, &TableView::queryChanged, this, &PageWidget::viewChanged);
     if (view->query()) connect(view, &TableView::chosen, m_navigation, &Navigation::select);
     auto* panel = new Panel(title);
-    panel->setContent(view, kCellMargin);
+    panel->setContent(view, kCellMargin, 2 * kCellMargin);
     return {panel, view};
 }
 

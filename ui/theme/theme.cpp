@@ -3,6 +3,7 @@
 #include <QApplication>
 #include <QFile>
 #include <QPalette>
+#include <QSettings>
 #include <QStyleFactory>
 
 /// Outside any namespace, as Q_INIT_RESOURCE needs.
@@ -63,11 +64,20 @@ void applyTheme(bool dark) {
     palette.setColor(QPalette::Link, t.accent);
     QApplication::setPalette(palette);
     QApplication::setFont(fontOf(Type::Body));
+    for (const char* kind : {"QMenuBar", "QMenu"}) QApplication::setFont(fontOf(Type::Body), kind);
     qApp->setStyleSheet(styleSheet(t));
 }
 
 bool isDarkTheme() {
     return current == &kDark;
+}
+
+void rememberTheme() {
+    QSettings().setValue("dark", isDarkTheme());
+}
+
+bool prefersDarkTheme() {
+    return QSettings().value("dark", QApplication::palette().window().color().lightness() < 128).toBool();
 }
 
 const Tokens& tokens() {

@@ -28,6 +28,9 @@ struct Tokens {
 
 void applyTheme(bool dark);
 [[nodiscard]] bool isDarkTheme();
+void rememberTheme();
+/// The theme last chosen, or else the desktop's.
+[[nodiscard]] bool prefersDarkTheme();
 [[nodiscard]] const Tokens& tokens();
 
 [[nodiscard]] QColor colorOf(Ink ink);

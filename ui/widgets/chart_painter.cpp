@@ -19,6 +19,12 @@ public:
 
     void paint() {
         paintLegend();
+        if (m_chart.known.span() == 0) {
+            m_painter.setFont(fontOf(Type::Body));
+            drawLabel(m_painter, m_layout.plots.front().united(m_layout.timeAxis), "Only one moment is known: history begins when a monitor attaches",
+                      tokens().muted, Qt::AlignHCenter);
+            return;
+        }
         paintTimeAxis();
         for (std::size_t index = 0; index < std::min(m_chart.plots.size(), m_layout.plots.size()); ++index) {
             paintPlot(m_chart.plots[index], m_layout.plots[index], index > 0);
@@ -137,19 +143,19 @@ private:
         constexpr qreal kThickness = 1.5;
         const auto thickness = snap(kThickness - 0.01);
         const auto color = colorOf(layer.ink);
-        std::optional<qreal> previous;
+        qreal previous = NAN;
         for (std::size_t column = 0; column < layer.values.size();) {
             const auto value = layer.values[column];
             const auto left = edgesOf(plot.columns, column).first;
             while (++column < layer.values.size() && layer.values[column] == value) {
             }
             if (std::isnan(value)) {
-                previous.reset();
+                previous = NAN;
                 continue;
             }
             const auto y = snap(yOf(value)) - thickness;
             m_painter.fillRect(QRectF(left, y, edgesOf(plot.columns, column - 1).second - left, thickness), color);
-            if (previous) m_painter.fillRect(QRectF(left, std::min(y, *previous), thickness, std::abs(y - *previous) + thickness), color);
+            if (!std::isnan(previous)) m_painter.fillRect(QRectF(left, std::min(y, previous), thickness, std::abs(y - previous) + thickness), color);
             previous = y;
         }
     }

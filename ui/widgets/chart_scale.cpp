@@ -63,8 +63,8 @@ TimeRange zoomed(TimeRange range, double factor, Time anchor) {
     constexpr double kLongest = 1e18;
     const auto before = static_cast<double>(std::max<Time>(range.span(), 1));
     const auto span = std::clamp(before * factor, kShortest, kLongest);
-    const auto from = anchor - static_cast<Time>(static_cast<double>(anchor - range.from) * span / before);
-    return {from, from + static_cast<Time>(span)};
+    const auto to = anchor + static_cast<Time>(static_cast<double>(range.to - anchor) * span / before);
+    return {to - static_cast<Time>(span), to};
 }
 
 } // namespace tenure::ui

@@ -62,11 +62,12 @@ void Caption::paintEvent(QPaintEvent* /*event*/) {
     drawLabel(painter, rect(), m_text, m_muted ? tokens().muted : tokens().text, m_alignment);
 }
 
-MenuButton::MenuButton(const QString& name) : QPushButton(name) {
+MenuButton::MenuButton(const QString& name) : QPushButton(name), m_menu(new QMenu(this)) {
     setProperty("menu", true);
     setAccessibleName(name);
     setFocusPolicy(Qt::TabFocus);
-    setMenu(new QMenu(this));
+    // Not `setMenu`, with which the style sheet's padding is ignored.
+    connect(this, &QPushButton::clicked, this, [this] { m_menu->popup(mapToGlobal(QPoint(0, height() + 2))); });
 }
 
 void MenuButton::setPlainText(const QString& text) {
@@ -91,9 +92,9 @@ Panel::Panel(const QString& title) : m_title(makeLabel(title, Type::Title)) {
     m_layout->addLayout(m_header);
 }
 
-void Panel::setContent(QWidget* content, int ownMargin) {
+void Panel::setContent(QWidget* content, int ownLeft, int ownRight) {
     auto* row = new QHBoxLayout;
-    row->setContentsMargins(kPadding - ownMargin, 0, kPadding - ownMargin, 0);
+    row->setContentsMargins(kPadding - ownLeft, 0, kPadding - ownRight, 0);
     row->addWidget(content);
     m_layout->addLayout(row, 1);
 }

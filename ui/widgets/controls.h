@@ -39,11 +39,15 @@ class MenuButton : public QPushButton {
 public:
     explicit MenuButton(const QString& name);
 
+    [[nodiscard]] QMenu* choices() const { return m_menu; }
     /// Shortens a long text, and keeps it as text.
     void setPlainText(const QString& text);
 
 protected:
     void paintEvent(QPaintEvent* event) override;
+
+private:
+    QMenu* m_menu;
 };
 
 /// A card with a title, a note at the right, and content.
@@ -54,8 +58,8 @@ public:
     void setTitle(const QString& title) { m_title->setText(title); }
     void setNote(const QString& note) { m_note->setText(note); }
     void addControl(QWidget* control) { m_header->addWidget(control); }
-    /// For content that brings its own margin, as a table does for its selection.
-    void setContent(QWidget* content, int ownMargin = 0);
+    /// The margins are those that the content brings itself, as a table does for its selection and scroll bar.
+    void setContent(QWidget* content, int ownLeft = 0, int ownRight = 0);
 
 private:
     QLabel* m_title;

@@ -41,6 +41,10 @@ TableView::TableView(std::span<const Column> columns, const QString& name) : m_m
     setTabKeyNavigation(false);
     setVerticalScrollMode(ScrollPerItem);
     setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    // The bar keeps its room even when it is not needed, or the columns would jump as rows come and go.
+    setVerticalScrollBarPolicy(Qt::ScrollBarAlwaysOn);
+    verticalScrollBar()->setEnabled(false);
+    connect(verticalScrollBar(), &QScrollBar::rangeChanged, this, [this](int, int most) { verticalScrollBar()->setEnabled(most > 0); });
     setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
     setMinimumSize(120, 24 + kRowHeight);
     connect(this, &QTableView::pressed, this, [this](const QModelIndex& index) { choose(index, true); });

@@ -20,7 +20,7 @@ MainWindow::MainWindow(DemoProgram demo)
     : m_demo(std::move(demo)), m_actions(*menuBar()), m_files(*this, m_adapter.monitor()),
       m_topBar(new TopBar(m_navigation, m_adapter.monitor(), m_actions)) {
     const QSettings settings;
-    setDark(settings.value("dark", QApplication::palette().window().color().lightness() < 128).toBool());
+    m_actions.dark->setChecked(isDarkTheme());
     setWindowIcon(QIcon(":/tenure.png"));
     setAcceptDrops(true);
     addPages();
@@ -127,9 +127,9 @@ void MainWindow::connectActions() {
         on(m_actions.pages[index], [this, index] { m_navigation.setPage(static_cast<Page>(index)); });
     }
     on(m_actions.inspector, &MainWindow::followNavigation);
-    on(m_actions.dark, [this](bool dark) {
-        setDark(dark);
-        QSettings().setValue("dark", dark);
+    on(m_actions.dark, [](bool dark) {
+        applyTheme(dark);
+        rememberTheme();
     });
     on(m_actions.pause, [&monitor](bool paused) { monitor.setPaused(paused); });
     on(m_actions.takeSnapshot, [&monitor] { monitor.takeSnapshot(); });
@@ -226,11 +226,6 @@ void MainWindow::runDemo(const std::vector<std::string>& arguments) {
     auto command = arguments;
     command.insert(command.begin(), m_demo.path);
     m_adapter.monitor().launch(std::move(command));
-}
-
-void MainWindow::setDark(bool dark) {
-    applyTheme(dark);
-    m_actions.dark->setChecked(dark);
 }
 
 void MainWindow::closeEvent(QCloseEvent* event) {

@@ -20,6 +20,7 @@ class MainWindow : public QMainWindow {
     Q_OBJECT
 
 public:
+    /// Apply a theme first.
     explicit MainWindow(DemoProgram demo);
     MainWindow(const MainWindow&) = delete;
     MainWindow& operator=(const MainWindow&) = delete;
@@ -31,7 +32,6 @@ public:
     void runDemo(const std::vector<std::string>& arguments);
     /// The page to go to when the next source has opened.
     void setFirstPage(Page page) { m_firstPage = page; }
-    void setDark(bool dark);
     /// Whether the frame on screen answers all that the window has asked.
     [[nodiscard]] bool isSettled();
     /// Shows a frame as if the adapter had brought it.

@@ -30,13 +30,13 @@ TopBar::TopBar(Navigation& navigation, Monitor& monitor, const Actions& actions)
     : m_backToLive(makeButton(actions.backToLive, "Back to live", "link")), m_pause(makeButton(actions.pause, "Pause")) {
     setObjectName("topBar");
     setFixedHeight(46);
-    connect(m_source->menu(), &QMenu::aboutToShow, this, [this, &monitor, &actions] { fillSourceMenu(monitor, actions); });
-    connect(m_device->menu(), &QMenu::aboutToShow, this, [this, &navigation] { fillDeviceMenu(navigation); });
+    connect(m_source->choices(), &QMenu::aboutToShow, this, [this, &monitor, &actions] { fillSourceMenu(monitor, actions); });
+    connect(m_device->choices(), &QMenu::aboutToShow, this, [this, &navigation] { fillDeviceMenu(navigation); });
     for (const Time seconds : {10, 30, 60, 300, 1800, 0}) {
-        m_range->menu()->addAction(rangeText(seconds * kSecond), this, [&navigation, seconds] { navigation.setRange(seconds * kSecond, std::nullopt); });
+        m_range->choices()->addAction(rangeText(seconds * kSecond), this, [&navigation, seconds] { navigation.setRange(seconds * kSecond, std::nullopt); });
     }
     auto* exports = new MenuButton("Export");
-    exports->menu()->addActions({actions.exportSnapshot, actions.exportTable, actions.exportImage});
+    exports->choices()->addActions({actions.exportSnapshot, actions.exportTable, actions.exportImage});
     m_pause->setFixedWidth(78);
     m_filter->setObjectName("filterText");
     m_filter->setPlaceholderText("Filter (Ctrl+F)");
@@ -68,7 +68,7 @@ TopBar::TopBar(Navigation& navigation, Monitor& monitor, const Actions& actions)
 }
 
 void TopBar::fillSourceMenu(Monitor& monitor, const Actions& actions) {
-    auto& menu = *m_source->menu();
+    auto& menu = *m_source->choices();
     menu.clear();
     const auto shownNumber = m_frame->situation.shownSnapshot;
     const auto offer = [&](const QString& text, Id number) {
@@ -82,9 +82,9 @@ void TopBar::fillSourceMenu(Monitor& monitor, const Actions& actions) {
 }
 
 void TopBar::fillDeviceMenu(Navigation& navigation) {
-    m_device->menu()->clear();
+    m_device->choices()->clear();
     for (const auto& device : m_frame->devices) {
-        connect(addChoice(*m_device->menu(), qstr(device.text), device.id == m_frame->device), &QAction::triggered, this,
+        connect(addChoice(*m_device->choices(), qstr(device.text), device.id == m_frame->device), &QAction::triggered, this,
                 [&navigation, id = device.id] { navigation.setDevice(id); });
     }
 }

@@ -1,8 +1,9 @@
-// Compiled once for each kernel, with its name in KERNEL, into a shared object of its own.
+// Compiled once for each kernel into a shared object of its own. KERNEL names the kernel, KERNEL_HEADER the file that
+// defines it, and KERNEL_ENTRY the symbol to export.
 
-#include "arithmetic.h"
+#include KERNEL_HEADER
 
-extern "C" [[gnu::visibility("default")]] void entry(const void* arguments, std::uint64_t items) {
+extern "C" [[gnu::visibility("default")]] void KERNEL_ENTRY(const void* arguments, std::uint64_t items) {
     const auto copy = *static_cast<const tenure::demo::KernelArguments*>(arguments);
     for (std::uint64_t item = 0; item < items; ++item) tenure::demo::kernel::KERNEL(copy, static_cast<std::int64_t>(item));
 }

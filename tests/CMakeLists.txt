@@ -1,0 +1,60 @@
+if(TENURE_BUILD_BENCHMARKS)
+    add_subdirectory(bench)
+endif()
+if(NOT TENURE_BUILD_TESTS)
+    return()
+endif()
+
+find_package(Qt6 6.4 REQUIRED COMPONENTS Test)
+
+add_library(tenure_contract STATIC contract/device_contract.cpp)
+target_include_directories(tenure_contract PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(tenure_contract PUBLIC tenure_demo)
+tenure_kernels(tenure_contract tests/kernels/test_kernels.h gate slow_add)
+
+add_executable(test-c-program programs/c_program.c)
+add_executable(test-writer programs/writer.cpp)
+target_link_libraries(test-c-program PRIVATE Tenure::runtime)
+target_link_libraries(test-writer PRIVATE Tenure::runtime)
+
+add_library(tenure_test_support STATIC support/random_use.cpp support/testing.cpp support/watching.cpp)
+target_link_libraries(tenure_test_support PUBLIC tenure_contract tenure_monitor Qt6::Test)
+target_compile_definitions(tenure_test_support PUBLIC TENURE_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
+add_dependencies(tenure_test_support tenure test-c-program test-writer)
+
+# Each file holds one class, which it registers with TENURE_TEST, and is one CTest test.
+function(tenure_tests name main)
+    add_executable(${name} ${main} ${ARGN})
+    set_target_properties(${name} PROPERTIES AUTOMOC ON)
+    target_link_libraries(${name} PRIVATE tenure_test_support)
+    foreach(file IN LISTS ARGN)
+        file(STRINGS ${file} registration REGEX "^TENURE_TEST")
+        string(REGEX REPLACE ".*\\((.*)\\).*" "\\1" class "${registration}")
+        add_test(NAME ${class} COMMAND ${name} ${class})
+        set_tests_properties(${class} PROPERTIES TIMEOUT 600)
+    endforeach()
+endfunction()
+
+tenure_tests(core-tests support/core_main.cpp
+    app/test_demo.cpp
+    core/analysis/test_views.cpp
+    core/device/test_host_device.cpp
+    core/exports/test_exports.cpp
+    core/feed/test_exact_state.cpp
+    core/feed/test_feed.cpp
+    core/policy/test_eviction.cpp
+    core/pool/test_pool.cpp
+    core/stores/test_environ.cpp
+    core/stores/test_graph_registry.cpp
+    core/stores/test_kernel_store.cpp
+    core/stores/test_resource_manager.cpp
+    core/stores/test_tensor_store.cpp
+    core/trace/test_series.cpp
+    core/trace/test_state.cpp
+    e2e/test_command_line.cpp)
+
+if(TENURE_BUILD_GUI)
+    tenure_tests(window-tests support/ui_main.cpp e2e/test_window.cpp ui/test_interaction.cpp)
+    target_link_libraries(window-tests PRIVATE tenure_ui)
+    add_dependencies(window-tests tenure-gui)
+endif()

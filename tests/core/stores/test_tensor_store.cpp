@@ -1,0 +1,80 @@
+#include "support/devices.h"
+
+namespace tenure::test {
+
+class TestTensorStore : public QObject {
+    Q_OBJECT
+
+private slots:
+    void aSecondDeviceOfTheSameKindDoesNotReplaceTheFirst() {
+        Bench first(0);
+        Bench second(1);
+        TensorStore store;
+        const auto node = newNodeKey();
+        QCOMPARE(need(store.insert(node, first.tensor({}, 10))), TensorStore::Outcome::Added);
+        QCOMPARE(need(store.insert(node, second.tensor({}, 20))), TensorStore::Outcome::Added);
+        QCOMPARE(store.fetchAll({}, node).size(), 2U);
+        QCOMPARE(need(store.view(node, first.device->key())).bytes, 40U);
+        QCOMPARE(need(store.fetch({}, node, second.device->key())).view().bytes, 80U);
+        QVERIFY(failsWith(store.fetch({}, node, {DeviceKind::Cuda, 0}), ErrorCode::NotFound));
+        QVERIFY(store.remove(node));
+        QCOMPARE(first.liveBlocks() + second.liveBlocks(), 0U);
+    }
+
+    void aNewNodeNeverFindsAnOldNodesTensor() {
+        Bench bench;
+        TensorStore store;
+        GraphNode node; // One address, for node after node.
+        for (int generation = 0; generation < 100; ++generation) {
+            node.tensors = {newNodeKey()};
+            QVERIFY(!store.view(node.tensors.front(), bench.device->key()));
+            need(store.insert(node.tensors.front(), bench.tensor({})));
+        }
+        QCOMPARE(store.size(), 100U);
+        store.clear();
+        QCOMPARE(bench.liveBlocks(), 0U);
+        QVERIFY(!store.remove(node.tensors.front()));
+    }
+
+    void aReplacementOfAnotherSizeIsReported() {
+        Bench bench;
+        TensorStore store;
+        const auto node = newNodeKey();
+        need(store.insert(node, bench.tensor({}, 10)));
+        QCOMPARE(need(store.insert(node, bench.tensor({}, 10))), TensorStore::Outcome::Replaced);
+        QCOMPARE(need(store.insert(node, bench.tensor({}, 11))), TensorStore::Outcome::ReplacedWithAnotherSize);
+        QCOMPARE(bench.liveBlocks(), 1U);
+    }
+
+    void aLeaseKeepsTheBytesButAViewDoesNot() {
+        Bench bench;
+        TensorStore store;
+        const auto node = newNodeKey();
+        need(store.insert(node, bench.tensor({})));
+        const auto view = need(store.view(node, bench.device->key()));
+        auto lease = need(store.fetch({}, node, bench.device->key()));
+        QVERIFY(!lease.isSuperseded());
+        store.remove(node);
+        QVERIFY(lease.isSuperseded() && lease.address() == view.address);
+        QCOMPARE(bench.liveBlocks(), 1U);
+        lease = {};
+        QCOMPARE(bench.liveBlocks(), 0U);
+    }
+
+    void misuseChangesNothing() {
+        Bench bench;
+        TensorStore store;
+        QVERIFY(failsWith(store.insert({}, bench.tensor({})), ErrorCode::Misuse));
+        QVERIFY(failsWith(store.insert(newNodeKey(), {}), ErrorCode::Misuse));
+        QVERIFY(failsWith(Tensor::create(bench.pool, {}, "bad", {DataType::F32, {-1}}), ErrorCode::Misuse));
+        QVERIFY(failsWith(Tensor::create(bench.pool, {}, "bad", {DataType::F32, {1LL << 40, 1LL << 40}}), ErrorCode::Misuse));
+        QCOMPARE(bench.tensor({}, 0).view().bytes, 0U);
+        QCOMPARE(store.size() + bench.liveBlocks(), 0U);
+    }
+};
+
+TENURE_TEST(TestTensorStore)
+
+} // namespace tenure::test
+
+#include "test_tensor_store.moc"

@@ -1,0 +1,6 @@
+#include "support/testing.h"
+
+int main(int argc, char** argv) {
+    const QCoreApplication application(argc, argv);
+    return tenure::test::runRegistered(argc, argv);
+}
