@@ -33,6 +33,8 @@ tenure_layer(feed USES tenure_events SOURCES
 tenure_layer(device USES tenure_base PRIVATE_USES ${CMAKE_DL_LIBS} SOURCES
     host/host_device.cpp host/host_module.cpp host/host_stream.cpp)
 tenure_layer(pool USES tenure_device tenure_feed SOURCES address_range.cpp pool.cpp tlsf.cpp)
+# Packing these small structures into vector registers makes loads wait for the narrow stores before them.
+target_compile_options(tenure_pool PRIVATE -fno-tree-slp-vectorize)
 tenure_layer(stores USES tenure_pool tenure_policy SOURCES
     environ.cpp executable_graph.cpp graph.cpp graph_registry.cpp handle_table.cpp kernel_store.cpp operator_cache.cpp
     resource_manager.cpp tensor.cpp tensor_spec.cpp tensor_store.cpp)

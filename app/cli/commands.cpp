@@ -36,8 +36,8 @@ Status list(bool asJson) {
     if (programs.empty()) return print("No program of yours is reporting to Tenure. `tenure demo` starts one.\n");
     std::vector<std::vector<std::string>> lines{{"PID", "Program", "Started", "State"}};
     for (const auto& program : programs) {
-        lines.push_back({std::to_string(program.process.pid), printable(program.process.name), format(valueOf(program.age()), Unit::Ago),
-                         printable(program.state())});
+        lines.push_back({std::to_string(program.process.pid), printable(program.process.name),
+                         format(valueOf(program.age()), Unit::Ago), printable(program.state())});
     }
     return print(alignColumns(lines, {true, false, false, false}));
 }
@@ -45,7 +45,9 @@ Status list(bool asJson) {
 Status report(const SourceOptions& options, bool asJson) {
     TENURE_TRY(source, openSource(options.source));
     TENURE_TRY(device, findDevice(source.trace, options.device));
-    return writeFile("-", [&](const Sink& sink) { (asJson ? writeJsonReport : writeTextReport)(Scene(source.trace, device), sink); });
+    return writeFile("-", [&](const Sink& sink) {
+        (asJson ? writeJsonReport : writeTextReport)(Scene(source.trace, device), sink);
+    });
 }
 
 Status exportSource(const SourceOptions& options, const ExportOptions& target) {
@@ -58,7 +60,8 @@ Status exportSource(const SourceOptions& options, const ExportOptions& target) {
     }
     return writeFile(target.output, [&](const Sink& sink) {
         if (!asCsv) return writeSnapshot(source.trace, {}, sink);
-        writeCsv(Scene(source.trace, device), {.table = std::ranges::find(tableSpecs(), target.table, &TableSpec::key)->id}, sink);
+        writeCsv(Scene(source.trace, device),
+                 {.table = std::ranges::find(tableSpecs(), target.table, &TableSpec::key)->id}, sink);
     });
 }
 

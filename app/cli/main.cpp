@@ -9,7 +9,9 @@ namespace tenure::cli {
 namespace {
 
 void addSource(CLI::App& command, SourceOptions& options, bool required) {
-    command.add_option("source", options.source, "A process id, or an exported snapshot (.json)")->required(required)->type_name("");
+    command.add_option("source", options.source, "A process id, or an exported snapshot (.json)")
+        ->required(required)
+        ->type_name("");
     command.add_option("--device", options.device, "Such as host:0 or cuda:1 (the one with the highest peak)");
 }
 
@@ -20,7 +22,9 @@ int run(int argc, char** argv) {
     std::vector<std::string> tables;
     for (const auto& spec : tableSpecs()) tables.emplace_back(spec.key);
 
-    CLI::App app("Shows what a GPU or ML program holds, for whom, and since when.\nWith no command, opens the desktop app.", "tenure");
+    CLI::App app(
+        "Shows what a GPU or ML program holds, for whom, and since when.\nWith no command, opens the desktop app.",
+        "tenure");
     app.require_subcommand(0, 1);
     addSource(app, source, false);
     auto* demoCommand = app.add_subcommand("demo", "Start the demo, and the app attached to it")->prefix_command();
@@ -31,7 +35,8 @@ int run(int argc, char** argv) {
     for (auto* command : {listCommand, reportCommand}) command->add_flag("--json", asJson, "Print JSON");
     for (auto* command : {reportCommand, exportCommand}) addSource(*command, source, true);
     exportCommand->add_option("-o,--output", target.output, "The file to write, or - for standard output")->required();
-    exportCommand->add_option("--format", target.format, "csv for a file ending in .csv, otherwise json")->check(CLI::IsMember({"json", "csv"}));
+    exportCommand->add_option("--format", target.format, "csv for a file ending in .csv, otherwise json")
+        ->check(CLI::IsMember({"json", "csv"}));
     exportCommand->add_option("--table", target.table, "For CSV (tensors)")->check(CLI::IsMember(tables));
     if (const auto status = parseCommandLine(app, argc, argv)) return *status;
 
@@ -49,8 +54,6 @@ int run(int argc, char** argv) {
 } // namespace
 } // namespace tenure::cli
 
-int main(int argc, char** argv) try {
-    return tenure::cli::run(argc, argv);
-} catch (const std::exception& error) {
+int main(int argc, char** argv) try { return tenure::cli::run(argc, argv); } catch (const std::exception& error) {
     return tenure::refuse("tenure", error.what());
 }

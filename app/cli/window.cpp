@@ -15,7 +15,8 @@ namespace {
 /// Empty if there can be a window.
 std::string whyNoWindow() {
     if (!hasDisplay()) return "there is no display (neither DISPLAY nor WAYLAND_DISPLAY is set)";
-    if (access((programFolder() / "tenure-gui").c_str(), X_OK) != 0) return "this Tenure was built without the desktop app";
+    if (access((programFolder() / "tenure-gui").c_str(), X_OK) != 0)
+        return "this Tenure was built without the desktop app";
     return {};
 }
 
@@ -74,7 +75,8 @@ Result<int> demo(const std::vector<std::string>& arguments) {
     check.reset();
 
     if (const auto obstacle = whyNoWindow(); !obstacle.empty()) {
-        std::cout << "There is no window, because " << obstacle << ".\nWatching the demo for a few seconds instead.\n\n" << std::flush;
+        std::cout << "There is no window, because " << obstacle << ".\nWatching the demo for a few seconds instead.\n\n"
+                  << std::flush;
         return reportDemo(command);
     }
     command.front() = "--";

@@ -25,7 +25,8 @@ struct ServingSession final : GraphSession {
 Result<KernelBinary> readKernel(std::string_view name) {
     const auto path = libraryFolder() / "kernels" / (std::string(name) + ".so");
     std::ifstream file(path, std::ios::binary | std::ios::ate);
-    KernelBinary binary{std::vector<std::byte>(file ? static_cast<std::size_t>(file.tellg()) : 0), "tenure_" + std::string(name)};
+    KernelBinary binary{std::vector<std::byte>(file ? static_cast<std::size_t>(file.tellg()) : 0),
+                        "tenure_" + std::string(name)};
     if (!file || !file.seekg(0).read(reinterpret_cast<char*>(binary.image.data()), std::ssize(binary.image))) {
         return failSystem("cannot read " + path.string());
     }
@@ -35,7 +36,8 @@ Result<KernelBinary> readKernel(std::string_view name) {
 Engine::Engine(std::shared_ptr<Device> onDevice, std::uint64_t cacheCapacity)
     : device(std::move(onDevice)), pool(device, "memory pool"), resources({.entries = cacheCapacity}) {}
 
-Result<std::unique_ptr<Engine>> Engine::create(std::shared_ptr<Device> device, unsigned streams, std::uint64_t cacheCapacity) {
+Result<std::unique_ptr<Engine>> Engine::create(std::shared_ptr<Device> device, unsigned streams,
+                                               std::uint64_t cacheCapacity) {
     auto engine = std::make_unique<Engine>(std::move(device), cacheCapacity);
     auto backend = std::make_shared<StreamBackend>();
     while (backend->streams.size() < streams) {
@@ -58,7 +60,8 @@ Result<KernelLease> Engine::acquireKernel(const OwnerRef& owner, std::string_vie
 
 Result<Tensor> Engine::uploadTokens(const OwnerRef& owner, std::string_view name, std::span<const std::int32_t> tokens,
                                     const std::shared_ptr<Stream>& stream) {
-    TENURE_TRY(tensor, Tensor::create(pool, owner, name, {DataType::I32, {std::ssize(tokens)}}, Category::Inputs, stream));
+    TENURE_TRY(tensor,
+               Tensor::create(pool, owner, name, {DataType::I32, {std::ssize(tokens)}}, Category::Inputs, stream));
     TENURE_CHECK(stream->upload(tensor.address(), std::as_bytes(tokens)));
     return std::move(tensor);
 }

@@ -18,7 +18,8 @@ public:
     [[nodiscard]] Result<KernelLease> acquireKernel(const OwnerRef& owner, std::string_view operation,
                                                     const Site& site = Site::current());
     [[nodiscard]] Result<Tensor> uploadTokens(const OwnerRef& owner, std::string_view name,
-                                              std::span<const std::int32_t> tokens, const std::shared_ptr<Stream>& stream);
+                                              std::span<const std::int32_t> tokens,
+                                              const std::shared_ptr<Stream>& stream);
 
     std::shared_ptr<Device> device;
     Pool pool;

@@ -25,7 +25,8 @@ template <typename... Arguments> void say(fmt::format_string<Arguments...> forma
 
 Result<std::shared_ptr<Device>> chooseDevice(const std::string& wanted) {
     if (wanted.starts_with("cuda")) return fail(ErrorCode::Input, "this build has no CUDA device; use --device host");
-    if (!wanted.empty() && wanted != "host") return fail(ErrorCode::Input, "--device takes host or cuda[:N], not " + wanted);
+    if (!wanted.empty() && wanted != "host")
+        return fail(ErrorCode::Input, "--device takes host or cuda[:N], not " + wanted);
     return makeHostDevice({.capacityBytes = kHostCapacityBytes});
 }
 
@@ -41,7 +42,8 @@ Status serve(const Options& options) {
     for (; !interrupted && steps != options.steps; ++steps) {
         TENURE_CHECK(server.step());
         const auto now = std::chrono::steady_clock::now();
-        if (const auto loss = engine->resources.result<double>("loss"); loss && now - lastSaid > std::chrono::seconds(10)) {
+        if (const auto loss = engine->resources.result<double>("loss");
+            loss && now - lastSaid > std::chrono::seconds(10)) {
             say("Step {}: loss {:.3f}, {} requests answered.", steps + 1, *loss, server.totals().answered);
             lastSaid = now;
         }
@@ -51,7 +53,8 @@ Status serve(const Options& options) {
     const auto& totals = server.totals();
     say("{} steps, {} requests answered (checksum {:.3f}), out of memory {} times.", steps, totals.answered,
         totals.checksum, totals.outOfMemory);
-    if (!totals.losses.empty()) say("Loss: {:.3f} at first, {:.3f} at last.", totals.losses.front(), totals.losses.back());
+    if (!totals.losses.empty())
+        say("Loss: {:.3f} at first, {:.3f} at last.", totals.losses.front(), totals.losses.back());
     say("Left over: {} blocks, {} kernels.", engine->pool.statistics().liveBlocks, engine->kernels.size());
     return {};
 }
@@ -76,7 +79,8 @@ int run(int argc, char** argv) {
     app.add_flag("--flat-out", flatOut, "Do not pace the steps");
     app.add_option("--device", options.device, "host or cuda[:N]");
     app.add_option("--threads", options.server.threads, "Threads that answer requests (2)")->check(CLI::Range(1, 256));
-    app.add_option("--cache-capacity", options.cacheCapacity, "Entries in the operator cache (500)")->check(upTo(100'000'000));
+    app.add_option("--cache-capacity", options.cacheCapacity, "Entries in the operator cache (500)")
+        ->check(upTo(100'000'000));
     app.add_option("--seed", options.server.seed, "Decides the weights and the requests (1)");
     app.add_flag("--check", onlyCheck, "Only check the options and the device");
     if (const auto status = parseCommandLine(app, argc, argv)) return *status;
@@ -92,8 +96,6 @@ int run(int argc, char** argv) {
 } // namespace
 } // namespace tenure::demo
 
-int main(int argc, char** argv) try {
-    return tenure::demo::run(argc, argv);
-} catch (const std::exception& error) {
+int main(int argc, char** argv) try { return tenure::demo::run(argc, argv); } catch (const std::exception& error) {
     return tenure::refuse("tenure-demo", error.what());
 }

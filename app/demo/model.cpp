@@ -7,7 +7,8 @@
 namespace tenure::demo {
 
 Model::Model(Engine& engine, Blueprint blueprint)
-    : m_engine(&engine), m_blueprint(std::move(blueprint)), m_owner(m_blueprint.name), m_weights(m_blueprint.weights.size()) {
+    : m_engine(&engine), m_blueprint(std::move(blueprint)), m_owner(m_blueprint.name),
+      m_weights(m_blueprint.weights.size()) {
     std::ranges::generate(m_weights, newNodeKey);
 }
 
@@ -34,7 +35,8 @@ Status Model::loadWeights(std::uint64_t seed) {
         TENURE_TRY(tensor, Tensor::create(m_engine->pool, m_owner, weight.name, {DataType::F32, weight.shape},
                                           weight.category, stream));
         const KernelArguments arguments{.out = std::bit_cast<float*>(tensor.address()),
-                                        .inner = static_cast<std::int64_t>(seeds() >> 32), .scale = weight.range};
+                                        .inner = static_cast<std::int64_t>(seeds() >> 32),
+                                        .scale = weight.range};
         TENURE_CHECK(random.launch(stream, tensor.view().bytes / sizeof(float) / kTile, arguments));
         TENURE_CHECK(m_engine->tensors.insert(m_weights[index], std::move(tensor)));
     }
@@ -45,7 +47,9 @@ Status Model::addGraph(const Blueprint::Graph& graph) {
     std::vector<GraphNode> nodes;
     for (const auto& described : graph.nodes) {
         auto& node = nodes.emplace_back(GraphNode{
-            .name = described.name, .operation = described.operation, .inputs = described.inputs,
+            .name = described.name,
+            .operation = described.operation,
+            .inputs = described.inputs,
             .attributes = {static_cast<std::int64_t>(described.use), static_cast<std::int64_t>(described.index)}});
         for (const auto weight : described.weights) node.tensors.push_back(m_weights.at(weight));
         if (node.operation == "input" || node.operation == "gradient") continue;

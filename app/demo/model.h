@@ -50,7 +50,9 @@ public:
     [[nodiscard]] Status loadWeights(std::uint64_t seed);
 
 private:
-    [[nodiscard]] std::string fullName(std::string_view graph) const { return m_blueprint.name + "/" + std::string(graph); }
+    [[nodiscard]] std::string fullName(std::string_view graph) const {
+        return m_blueprint.name + "/" + std::string(graph);
+    }
     Status addGraph(const Blueprint::Graph& graph);
 
     Engine* m_engine;

@@ -32,7 +32,9 @@ public:
         nodes.push_back(std::move(node));
         return static_cast<Value>(nodes.size() - 1);
     }
-    [[nodiscard]] std::size_t weightOf(Value value) const { return blueprint.graphs.back().nodes[value].weights.front(); }
+    [[nodiscard]] std::size_t weightOf(Value value) const {
+        return blueprint.graphs.back().nodes[value].weights.front();
+    }
 
     Value input(std::string name) { return add({.name = std::move(name), .operation = "input", .index = m_inputs++}); }
 
@@ -76,7 +78,8 @@ Blueprint chatNetwork() {
         b.begin(isReply ? "reply" : "prompt", {{"shapes", "dynamic"}});
         auto x = b.embed(b.input("tokens"), kVocabulary, kHeadWidth);
         for (const std::string layer : {"layer0", "layer1"}) {
-            x = isReply ? b.transformerLayer(layer, x, Use::Temporary, {b.input(layer + ".keys"), b.input(layer + ".values")})
+            x = isReply ? b.transformerLayer(layer, x, Use::Temporary,
+                                             {b.input(layer + ".keys"), b.input(layer + ".values")})
                         : b.transformerLayer(layer, x, Use::KvCache);
         }
         b.add({"next", "softmax", {b.linear("head", x, kHeadWidth, 32)}, {}, Use::Answer});
@@ -117,9 +120,11 @@ Blueprint taggerNetwork() {
     const auto odds = b.add({"odds", "softmax", {logits}});
     b.add({"loss", "cross_entropy", {odds, tags}, {}, Use::Answer});
 
-    const auto gradientOf = [&](Value node, const char* operation, std::vector<Value> inputs, std::vector<std::size_t> weights = {}) {
+    const auto gradientOf = [&](Value node, const char* operation, std::vector<Value> inputs,
+                                std::vector<std::size_t> weights = {}) {
         const auto weight = b.weightOf(node);
-        b.add({b.blueprint.weights[weight].name + ".grad", operation, std::move(inputs), std::move(weights), Use::Gradient, weight});
+        b.add({b.blueprint.weights[weight].name + ".grad", operation, std::move(inputs), std::move(weights),
+               Use::Gradient, weight});
     };
     const auto backThroughLinear = [&](const std::string& name, Value output, Value input, Value upstream) {
         gradientOf(output, "matmul_tn", {input, upstream});
@@ -140,7 +145,9 @@ Blueprint taggerNetwork() {
     b.begin("update", {{"optimizer", "Adam"}});
     for (std::size_t index = 0; index < kTaggerParameters; ++index) {
         const auto weight = b.blueprint.weights[index];
-        const auto moment = [&](const char* suffix) { return b.weight({weight.name + suffix, weight.shape, 0, Category::Optimizer}); };
+        const auto moment = [&](const char* suffix) {
+            return b.weight({weight.name + suffix, weight.shape, 0, Category::Optimizer});
+        };
         const auto gradient = b.add({.name = weight.name + ".grad", .operation = "gradient", .index = index});
         b.add({weight.name + ".step", "adam_step", {gradient}, {index, moment(".mean"), moment(".variance")}});
     }

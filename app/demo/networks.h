@@ -16,8 +16,8 @@ inline constexpr std::int64_t kRankerCandidates = 256;
 /// A perceptron over a fixed number of candidates. Its graph, "score", is captured.
 [[nodiscard]] Blueprint rankerNetwork();
 
-/// A perceptron that tags tokens. "train" takes tokens and tags, answers with each token's loss, and sets the gradient of
-/// weight i under key i of an environ; "update" applies them with Adam.
+/// A perceptron that tags tokens. "train" takes tokens and tags, answers with each token's loss, and sets the gradient
+/// of weight i under key i of an environ; "update" applies them with Adam.
 [[nodiscard]] Blueprint taggerNetwork();
 /// The tagger's first weights are trained; the rest are Adam's moments.
 inline constexpr std::size_t kTaggerParameters = 6;

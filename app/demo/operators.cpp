@@ -33,7 +33,8 @@ Layout layOut(const OperatorKey& key) {
     const auto b = extentOf(key, 1);
     const auto c = extentOf(key, 2);
     if (name == "embedding") return {a.rows == 1, {a.columns, b.columns}};
-    if (name == "embedding_grad") return {a.columns == b.rows && b.columns == c.columns, c, Split::ByColumnTile, b.rows};
+    if (name == "embedding_grad")
+        return {a.columns == b.rows && b.columns == c.columns, c, Split::ByColumnTile, b.rows};
     if (name == "matmul") return {a.columns == b.rows, {a.rows, b.columns}, Split::ByTile, b.rows};
     if (name == "matmul_tn") return {a.rows == b.rows, {a.columns, b.columns}, Split::ByTile, b.rows};
     if (name == "transpose") return {true, {a.columns, a.rows}};
@@ -41,7 +42,8 @@ Layout layOut(const OperatorKey& key) {
     if (name == "bias_squareplus") return {a.columns == b.columns, a};
     if (name == "squareplus_grad") return {a == b && a.columns == c.columns, a};
     if (name == "layer_norm" || name == "softmax") return {true, a};
-    if (name == "attention") return {a == b && a == c && a.columns == kHeadWidth, a, Split::ByRow, extentOf(key, 3).rows};
+    if (name == "attention")
+        return {a == b && a == c && a.columns == kHeadWidth, a, Split::ByRow, extentOf(key, 3).rows};
     if (name == "column_sum" || name == "mean_pool") return {true, {1, a.columns}, Split::ByColumnTile, a.rows};
     if (name == "cross_entropy") return {a.rows == b.columns, {a.rows, 1}, Split::ByRow, a.columns};
     if (name == "cross_entropy_grad") return {a.rows == b.columns, a};
@@ -65,8 +67,11 @@ Result<OperatorPlan> planOperator(const OperatorKey& key) {
 }
 
 Arguments argumentsFor(const OperatorPlan& plan, std::span<const Tensor* const> operands, Address output, float scale) {
-    KernelArguments arguments{.out = std::bit_cast<float*>(output), .rows = plan.parameters[0],
-                              .columns = plan.parameters[1], .inner = plan.parameters[2], .scale = scale};
+    KernelArguments arguments{.out = std::bit_cast<float*>(output),
+                              .rows = plan.parameters[0],
+                              .columns = plan.parameters[1],
+                              .inner = plan.parameters[2],
+                              .scale = scale};
     for (std::size_t index = 0; index < operands.size(); ++index) {
         arguments.in[index] = std::bit_cast<float*>(operands[index]->address());
     }

@@ -20,10 +20,13 @@ public:
     void borrow(std::size_t position, const Tensor* tensor) { m_borrowed[position] = tensor; }
 
     /// Plans a node and allocates its output.
-    Result<ExecutableGraph::Step> prepare(std::size_t position, const Call& call, const OwnerRef& owner, Category category) {
+    Result<ExecutableGraph::Step> prepare(std::size_t position, const Call& call, const OwnerRef& owner,
+                                          Category category) {
         const auto& node = m_graph->nodes()[position];
         std::vector<const Tensor*> operands;
-        for (const auto input : node.inputs) operands.push_back(m_borrowed[input] != nullptr ? m_borrowed[input] : &values[input]);
+        operands.reserve(node.inputs.size() + node.tensors.size());
+        for (const auto input : node.inputs)
+            operands.push_back(m_borrowed[input] != nullptr ? m_borrowed[input] : &values[input]);
         for (const auto key : node.tensors) {
             TENURE_TRY(weight, m_engine->tensors.fetch(m_graph->owner(), key, m_engine->device->key()));
             operands.push_back(&leases.emplace_back(std::move(weight)));
@@ -32,7 +35,8 @@ public:
         for (const auto* operand : operands) key.inputs.push_back(operand->spec());
         TENURE_TRY(plan, m_engine->resources.operators().findOrBuild(key, [&] { return planOperator(key); }));
         if (!plan->outputs.empty()) {
-            TENURE_TRY(output, Tensor::create(m_engine->pool, owner, node.name, plan->outputs.front(), category, call.stream));
+            TENURE_TRY(output,
+                       Tensor::create(m_engine->pool, owner, node.name, plan->outputs.front(), category, call.stream));
             values[position] = std::move(output);
         }
         const Address output = values[position] ? values[position].address() : 0;
@@ -65,7 +69,8 @@ Status runNodes(Engine& engine, const Graph& graph, Call& call, Pass& pass) {
             pass.borrow(position, &pass.leases.emplace_back(std::move(gradient)));
             continue;
         }
-        constexpr std::array kCategoryByUse{Category::Activations, Category::Results, Category::KvCache, Category::Gradients};
+        constexpr std::array kCategoryByUse{Category::Activations, Category::Results, Category::KvCache,
+                                            Category::Gradients};
         const auto use = useOf(node);
         const auto& owner = use == Use::Answer ? call.client : graph.owner();
         TENURE_TRY(step, pass.prepare(position, call, owner, kCategoryByUse.at(static_cast<std::size_t>(use))));
@@ -102,8 +107,8 @@ Status Runner::interpret(const Graph& graph, Call& call) {
 /// The graph's one input is the executable's first tensor, and its answer the last.
 Result<std::shared_ptr<ExecutableGraph>> Runner::capture(const Graph& graph, const Call& call) {
     Pass pass(*m_engine, graph);
-    TENURE_TRY(input, Tensor::create(m_engine->pool, graph.owner(), graph.nodes().front().name, call.inputs.front()->spec(),
-                                     Category::Inputs, call.stream));
+    TENURE_TRY(input, Tensor::create(m_engine->pool, graph.owner(), graph.nodes().front().name,
+                                     call.inputs.front()->spec(), Category::Inputs, call.stream));
     pass.values.front() = std::move(input);
     std::vector<ExecutableGraph::Step> steps;
     for (std::size_t position = 1; position < graph.nodes().size(); ++position) {
@@ -112,7 +117,8 @@ Result<std::shared_ptr<ExecutableGraph>> Runner::capture(const Graph& graph, con
         step.kernel = std::move(kernel);
         steps.push_back(std::move(step));
     }
-    pass.values.insert(pass.values.begin() + 1, std::move_iterator(pass.leases.begin()), std::move_iterator(pass.leases.end()));
+    pass.values.insert(pass.values.begin() + 1, std::move_iterator(pass.leases.begin()),
+                       std::move_iterator(pass.leases.end()));
     // The buffers will be used on other streams, so this one must be done with their former occupants.
     TENURE_CHECK(call.stream->synchronize());
     return ExecutableGraph::create(*m_engine->device, std::move(steps), std::move(pass.values));
@@ -131,9 +137,10 @@ Status Runner::replay(Graph& graph, Call& call) {
     TENURE_TRY(answer, Tensor::create(m_engine->pool, call.client, graph.nodes().back().name, output.spec(),
                                       Category::Results, call.stream));
     call.answer = std::move(answer);
-    auto queued = call.stream->copy(input.address(), call.inputs.front()->address(), input.view().bytes)
-                      .and_then([&] { return executable->launch(call.stream); })
-                      .and_then([&] { return call.stream->copy(call.answer.address(), output.address(), output.view().bytes); });
+    auto queued =
+        call.stream->copy(input.address(), call.inputs.front()->address(), input.view().bytes)
+            .and_then([&] { return executable->launch(call.stream); })
+            .and_then([&] { return call.stream->copy(call.answer.address(), output.address(), output.view().bytes); });
     TENURE_CHECK(call.stream->synchronize());
     return queued;
 }

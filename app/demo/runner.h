@@ -20,8 +20,8 @@ struct Call {
     std::vector<Tensor> kvCache;
 };
 
-/// Runs a graph node by node, freeing each value after its last use. A graph with the option "capture" has fixed shapes,
-/// so it is made into an executable graph once, and replayed.
+/// Runs a graph node by node, freeing each value after its last use. A graph with the option "capture" has fixed
+/// shapes, so it is made into an executable graph once, and replayed.
 class Runner final : public GraphRunner {
 public:
     explicit Runner(Engine& engine) : m_engine(&engine) {}

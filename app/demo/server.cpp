@@ -10,7 +10,8 @@ constexpr std::int64_t kBatchTokens = 2048;
 
 Server::Server(Engine& engine, const ServerOptions& options)
     : m_engine(&engine), m_options(options), m_random(options.seed), m_barrier(options.threads + 2) {
-    for (unsigned stream = 0; stream <= options.threads; ++stream) m_workers.emplace_back([this, stream] { work(stream); });
+    for (unsigned stream = 0; stream <= options.threads; ++stream)
+        m_workers.emplace_back([this, stream] { work(stream); });
 }
 
 Server::~Server() {
@@ -104,11 +105,13 @@ std::int64_t Server::drawLength(std::int64_t longest) {
 }
 
 void Server::planRequests() {
-    const auto ask = [&](const std::unique_ptr<Model>& model, std::string_view graph, std::int64_t length, Conversation* about) {
+    const auto ask = [&](const std::unique_ptr<Model>& model, std::string_view graph, std::int64_t length,
+                         Conversation* about) {
         if (model) m_requests.push_back({model.get(), graph, drawTokens(m_random, length), about, {}});
     };
     for (auto& conversation : m_conversations) ask(m_chat, "reply", drawLength(32), &conversation);
-    ask(m_chat, "prompt", drawLength(192), &m_conversations.emplace_back(Conversation{{}, m_step + 4 + (m_random() % 12)}));
+    ask(m_chat, "prompt", drawLength(192),
+        &m_conversations.emplace_back(Conversation{{}, m_step + 4 + (m_random() % 12)}));
     ask(m_summariser, "summarise", drawLength(96), nullptr);
     ask(m_summariser, "summarise", drawLength(96), nullptr);
     ask(m_ranker, "score", kRankerCandidates, nullptr);
@@ -131,7 +134,8 @@ void Server::work(unsigned stream) {
 void Server::train() {
     constexpr int kPauses = 27; // A few more than the training graph has kernels.
     int done = 0;
-    m_loss = m_trainer->step(m_batch, [&] { std::this_thread::sleep_until(m_stepStart + (m_options.stepTime * ++done / kPauses)); });
+    m_loss = m_trainer->step(
+        m_batch, [&] { std::this_thread::sleep_until(m_stepStart + (m_options.stepTime * ++done / kPauses)); });
 }
 
 Result<Handle> Server::answer(const Request& request, const std::shared_ptr<Stream>& stream) {

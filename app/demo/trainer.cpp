@@ -26,12 +26,17 @@ Result<std::unique_ptr<Trainer>> Trainer::create(Engine& engine, std::uint64_t s
 
 Result<double> Trainer::evaluate(std::span<const std::int32_t> tokens, const std::function<void()>& afterNode) {
     std::vector<std::int32_t> tags;
-    for (const auto token : tokens) tags.push_back(static_cast<std::int32_t>(static_cast<std::uint32_t>(token) * 0x9E3779B1U >> 16) % kTags);
+    for (const auto token : tokens)
+        tags.push_back(static_cast<std::int32_t>(static_cast<std::uint32_t>(token) * 0x9E3779B1U >> 16) % kTags);
     const auto& owner = m_model->owner();
     const auto stream = m_engine->stream(0);
     TENURE_TRY(inputs, m_engine->uploadTokens(owner, "tokens", tokens, stream));
     TENURE_TRY(labels, m_engine->uploadTokens(owner, "tags", tags, stream));
-    Call call{.stream = stream, .inputs = {&inputs, &labels}, .client = owner, .gradients = gradients(), .afterNode = afterNode};
+    Call call{.stream = stream,
+              .inputs = {&inputs, &labels},
+              .client = owner,
+              .gradients = gradients(),
+              .afterNode = afterNode};
     TENURE_CHECK(m_model->run("train", call));
     TENURE_TRY(losses, download(*stream, call.answer));
     return std::accumulate(losses.begin(), losses.end(), 0.0) / static_cast<double>(losses.size());

@@ -15,9 +15,11 @@ public:
     [[nodiscard]] static Result<std::unique_ptr<Trainer>> create(Engine& engine, std::uint64_t seed);
 
     /// Runs forward and backward, leaves the gradients in the environ, and returns the mean loss.
-    [[nodiscard]] Result<double> evaluate(std::span<const std::int32_t> tokens, const std::function<void()>& afterNode = {});
+    [[nodiscard]] Result<double> evaluate(std::span<const std::int32_t> tokens,
+                                          const std::function<void()>& afterNode = {});
     /// Evaluates, updates the weights and clears the gradients. A step that fails clears them too.
-    [[nodiscard]] Result<double> step(std::span<const std::int32_t> tokens, const std::function<void()>& afterNode = {});
+    [[nodiscard]] Result<double> step(std::span<const std::int32_t> tokens,
+                                      const std::function<void()>& afterNode = {});
 
     [[nodiscard]] const Model& model() const { return *m_model; }
     [[nodiscard]] EnvironHandle gradients() const { return m_gradients.handle(); }

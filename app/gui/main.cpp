@@ -33,8 +33,11 @@ std::unique_ptr<QApplication> makeApplication(char** argv) {
     static int argumentCount = 1;
     static QString firstWarning;
     const auto former = qInstallMessageHandler([](QtMsgType type, const QMessageLogContext&, const QString& message) {
-        if (type == QtWarningMsg && firstWarning.isEmpty() && !message.contains("XDG_RUNTIME_DIR")) firstWarning = message;
-        if (type == QtFatalMsg) _exit(refuse(kProgram, "cannot open a window: " + (firstWarning.isEmpty() ? message : firstWarning).toStdString()));
+        if (type == QtWarningMsg && firstWarning.isEmpty() && !message.contains("XDG_RUNTIME_DIR"))
+            firstWarning = message;
+        if (type == QtFatalMsg)
+            _exit(refuse(kProgram,
+                         "cannot open a window: " + (firstWarning.isEmpty() ? message : firstWarning).toStdString()));
     });
     auto application = std::make_unique<QApplication>(argumentCount, argv);
     qInstallMessageHandler(former);
@@ -48,21 +51,24 @@ std::unique_ptr<QApplication> makeApplication(char** argv) {
 void closeOnSignals(MainWindow& window) {
     static std::array<int, 2> ends{};
     if (pipe2(ends.data(), O_CLOEXEC | O_NONBLOCK) != 0) return;
-    QObject::connect(new QSocketNotifier(ends[0], QSocketNotifier::Read, &window), &QSocketNotifier::activated, &window, [&window] {
-        window.close();
-        QApplication::exit(0);
-    });
+    QObject::connect(new QSocketNotifier(ends[0], QSocketNotifier::Read, &window), &QSocketNotifier::activated, &window,
+                     [&window] {
+                         window.close();
+                         QApplication::exit(0);
+                     });
     for (const int number : {SIGINT, SIGTERM}) std::signal(number, [](int) { std::ignore = write(ends[1], "", 1); });
 }
 
 void chooseDeviceOnceSeen(MainWindow& window, const std::string& name) {
     auto* once = new QObject(&window);
-    QObject::connect(&window.adapter(), &MonitorAdapter::frameChanged, once, [&window, name, once](const FramePointer& frame) {
-        const auto device = std::ranges::find_if(frame->devices, [&](const Frame::Device& each) { return each.key.isCalled(name); });
-        if (device == frame->devices.end()) return;
-        window.navigation().setDevice(device->id);
-        once->deleteLater();
-    });
+    QObject::connect(&window.adapter(), &MonitorAdapter::frameChanged, once,
+                     [&window, name, once](const FramePointer& frame) {
+                         const auto device = std::ranges::find_if(
+                             frame->devices, [&](const Frame::Device& each) { return each.key.isCalled(name); });
+                         if (device == frame->devices.end()) return;
+                         window.navigation().setDevice(device->id);
+                         once->deleteLater();
+                     });
 }
 
 /// A live program is watched for a moment first, so that the charts have something to show.
@@ -71,7 +77,9 @@ void exportImageWhenReady(MainWindow& window, const Options& options) {
     QObject::connect(timer, &QTimer::timeout, &window, [&window, &options, timer] {
         const auto& frame = *window.adapter().frame();
         const bool awaited = (options.demo || !options.words.empty()) && frame.situation.mode == Situation::Mode::Empty;
-        if (awaited || !window.isSettled() || (frame.situation.mode == Situation::Mode::Live && frame.watched.span() < kSecond)) return;
+        if (awaited || !window.isSettled() ||
+            (frame.situation.mode == Situation::Mode::Live && frame.watched.span() < kSecond))
+            return;
         timer->stop();
         const auto written = writeFile(options.image, [&](const Sink& sink) { sink(pngOf(window)); });
         QApplication::exit(written ? 0 : refuse(kProgram, printable(written.error().message)));
@@ -93,11 +101,15 @@ int run(int argc, char** argv) {
     app.add_option("--page", options.page, "The page to show")->transform(CLI::IsMember(pages, CLI::ignore_case));
     app.add_option("--theme", options.theme, "For this run only")->check(CLI::IsMember({"light", "dark"}));
     app.add_option("--device", options.device, "Such as host:0 or cuda:1 (the one with the highest peak)");
-    app.add_option("--size", options.size, "The window's size, such as 1440x900")->delimiter('x')->check(CLI::Range(1, 16384))->type_name("WxH");
+    app.add_option("--size", options.size, "The window's size, such as 1440x900")
+        ->delimiter('x')
+        ->check(CLI::Range(1, 16384))
+        ->type_name("WxH");
     app.add_option("--export-image", options.image, "Save the window as a PNG file and exit; needs no display");
     if (const auto status = parseCommandLine(app, argc, argv)) return *status;
     if (!options.demo && options.words.size() > 1) return refuse(kProgram, "give one source (see --help)");
-    if (!hasDisplay() && options.image.empty()) return refuse(kProgram, "there is no display; `tenure report` works without one");
+    if (!hasDisplay() && options.image.empty())
+        return refuse(kProgram, "there is no display; `tenure report` works without one");
     if (!hasDisplay()) qputenv("QT_QPA_PLATFORM", "offscreen");
     std::signal(SIGXFSZ, SIG_IGN);
 
@@ -107,7 +119,8 @@ int run(int argc, char** argv) {
     for (const auto& [name, description] : demo::kScenarios) demo.scenarios.push_back({qstr(name), qstr(description)});
     MainWindow window(std::move(demo));
     if (options.size.first > 0) window.resize(options.size.first, options.size.second);
-    if (!options.page.empty()) window.setFirstPage(static_cast<Page>(std::ranges::find(pages, options.page) - pages.begin()));
+    if (!options.page.empty())
+        window.setFirstPage(static_cast<Page>(std::ranges::find(pages, options.page) - pages.begin()));
     if (!options.device.empty()) chooseDeviceOnceSeen(window, options.device);
     if (options.demo) window.runDemo(options.words);
     if (!options.demo && !options.words.empty()) window.adapter().monitor().open(options.words.front());
@@ -120,8 +133,6 @@ int run(int argc, char** argv) {
 } // namespace
 } // namespace tenure::ui
 
-int main(int argc, char** argv) try {
-    return tenure::ui::run(argc, argv);
-} catch (const std::exception& error) {
+int main(int argc, char** argv) try { return tenure::ui::run(argc, argv); } catch (const std::exception& error) {
     return tenure::refuse(tenure::ui::kProgram, error.what());
 }

@@ -14,8 +14,8 @@ constexpr double kAreaPixels = 1;
 constexpr double kBarPixels = 7;
 
 /// From the bottom: what lives longest first, so that the layers above do not shake those below.
-constexpr std::array kStackOrder{Category::Weights, Category::Optimizer, Category::KvCache, Category::Other,
-                                 Category::Results, Category::Inputs, Category::Gradients, Category::Activations};
+constexpr std::array kStackOrder{Category::Weights, Category::Optimizer, Category::KvCache,   Category::Other,
+                                 Category::Results, Category::Inputs,    Category::Gradients, Category::Activations};
 
 bool anyAboveZero(const std::vector<double>& values) {
     return std::ranges::any_of(values, [](double value) { return value > 0; });
@@ -30,7 +30,8 @@ double sumOf(const std::vector<double>& values) {
 } // namespace
 
 Columns Plotter::columnsFor(const Series& series, double pixels, Time atLeast) const {
-    const auto wanted = static_cast<Time>(static_cast<double>(m_range.span()) * pixels / static_cast<double>(std::max<std::size_t>(m_pixels, 16)));
+    const auto wanted = static_cast<Time>(static_cast<double>(m_range.span()) * pixels /
+                                          static_cast<double>(std::max<std::size_t>(m_pixels, 16)));
     const auto least = std::max({wanted, atLeast, series.resolutionAt(m_range.from)});
     const auto width = static_cast<Time>(std::bit_ceil(static_cast<std::uint64_t>(least)));
     const auto from = m_range.from / width * width;
@@ -42,7 +43,8 @@ Columns Plotter::sparklineColumns() const {
     return columnsFor({}, static_cast<double>(m_pixels) / 64, m_scene.trace.journal.stepPeriod() / 2);
 }
 
-std::vector<double> Plotter::levels(const std::vector<Series::Sample>& samples, const Columns& columns, std::size_t value) const {
+std::vector<double> Plotter::levels(const std::vector<Series::Sample>& samples, const Columns& columns,
+                                    std::size_t value) const {
     const auto& gaps = m_scene.trace.journal.gaps;
     auto gap = gaps.begin();
     std::vector<double> values;
@@ -82,7 +84,8 @@ std::vector<double> Plotter::increases(Track track, Id cache, const Columns& col
 
 std::vector<double> Plotter::hitRates(Id cache, const Columns& columns, Time window) const {
     const auto reach = static_cast<std::size_t>(std::max<Time>(window / columns.width, 1));
-    const Columns wider{columns.startOf(0) - (columns.width * static_cast<Time>(reach)), columns.width, columns.count + reach};
+    const Columns wider{columns.startOf(0) - (columns.width * static_cast<Time>(reach)), columns.width,
+                        columns.count + reach};
     const auto lookups = increases(Track::Lookups, cache, wider);
     const auto misses = increases(Track::Misses, cache, wider);
     const auto known = [](double value) { return std::isnan(value) ? 0 : value; };
@@ -100,7 +103,8 @@ std::vector<double> Plotter::hitRates(Id cache, const Columns& columns, Time win
 Chart Plotter::chart(std::vector<Plot> plots) const {
     Chart chart{m_range, {m_scene.trace.watchedFrom, m_scene.now}, std::move(plots), {}, {}};
     for (const auto& gap : m_scene.trace.journal.gaps) {
-        if (gap.until >= m_range.from && gap.mark.since <= m_range.to) chart.gaps.push_back({gap.mark.since, gap.until});
+        if (gap.until >= m_range.from && gap.mark.since <= m_range.to)
+            chart.gaps.push_back({gap.mark.since, gap.until});
     }
     for (const auto& incident : m_scene.trace.journal.incidents) {
         if (incident.mark.kind != Kind::OutOfMemory || incident.mark.parent != m_scene.device) continue;
@@ -114,27 +118,33 @@ Plot Plotter::memory() const {
     const auto& series = m_scene.trace.timeline.of(Track::Memory, m_scene.device);
     // Steps only a few pixels wide would be drawn as stripes, so then each column takes in a whole step.
     const auto period = m_scene.trace.journal.stepPeriod();
-    const bool striped = static_cast<double>(period) * static_cast<double>(m_pixels) < 8 * static_cast<double>(m_range.span());
+    const bool striped =
+        static_cast<double>(period) * static_cast<double>(m_pixels) < 8 * static_cast<double>(m_range.span());
     Plot plot{"Device memory", Unit::Bytes, columnsFor(series, kAreaPixels, striped ? period : 0)};
     const auto samples = series.sample(plot.columns);
     const auto& usage = m_scene.state.usage(m_scene.device);
     for (const auto category : kStackOrder) {
         const auto index = variantOf(category);
-        Layer layer{std::string(kCategoryNames[index]), Ink{index}, levels(samples, plot.columns, 1 + index), usage.bytesByCategory[index]};
+        Layer layer{std::string(kCategoryNames[index]), Ink{index}, levels(samples, plot.columns, 1 + index),
+                    usage.bytesByCategory[index]};
         if (anyAboveZero(layer.values)) plot.layers.push_back(std::move(layer));
     }
     if (const auto reserved = m_scene.reservedBytes(m_scene.device)) {
-        plot.layers.push_back({"Reserved", Ink::Reserved, levels(Track::Reserved, m_scene.device, plot.columns), *reserved, true});
+        plot.layers.push_back(
+            {"Reserved", Ink::Reserved, levels(Track::Reserved, m_scene.device, plot.columns), *reserved, true});
     }
-    if (const auto* device = m_scene.state.find(Kind::Device, m_scene.device); device != nullptr && device->amount != 0) {
+    if (const auto* device = m_scene.state.find(Kind::Device, m_scene.device);
+        device != nullptr && device->amount != 0) {
         plot.limit = device->amount;
     }
     return plot;
 }
 
 Plot Plotter::tensorCount() const {
-    Plot plot{"Tensors", Unit::Count, columnsFor(m_scene.trace.timeline.of(Track::Memory, m_scene.device), 2 * kAreaPixels)};
-    plot.layers.push_back({"Tensors", Ink::Accent, levels(Track::Memory, m_scene.device, plot.columns, Timeline::kBlocksValue),
+    Plot plot{"Tensors", Unit::Count,
+              columnsFor(m_scene.trace.timeline.of(Track::Memory, m_scene.device), 2 * kAreaPixels)};
+    plot.layers.push_back({"Tensors", Ink::Accent,
+                           levels(Track::Memory, m_scene.device, plot.columns, Timeline::kBlocksValue),
                            m_scene.state.usage(m_scene.device).live.count, true});
     return plot;
 }
@@ -146,7 +156,8 @@ Plot Plotter::referencesByHolder() const {
     const auto samples = series.sample(plot.columns);
     for (std::size_t place = 0; place <= timeline.holderNames.size() && !series.latest().empty(); ++place) {
         const bool named = place < timeline.holderNames.size();
-        Layer layer{"Others", Ink{variantOf(Category::Other)}, levels(samples, plot.columns, 1 + place), series.latest()[1 + place]};
+        Layer layer{"Others", Ink{variantOf(Category::Other)}, levels(samples, plot.columns, 1 + place),
+                    series.latest()[1 + place]};
         if (!anyAboveZero(layer.values)) continue;
         if (named) {
             const auto name = timeline.holderNames[place];
@@ -170,7 +181,11 @@ Plot Plotter::references() const {
 }
 
 Plot Plotter::rates(std::string title, Id cache) const {
-    return {std::move(title), Unit::Count, columnsFor(m_scene.trace.timeline.of(Track::Lookups, cache), kBarPixels, 64 * kMillisecond), {}, true};
+    return {std::move(title),
+            Unit::Count,
+            columnsFor(m_scene.trace.timeline.of(Track::Lookups, cache), kBarPixels, 64 * kMillisecond),
+            {},
+            true};
 }
 
 Plot Plotter::lookups(Id cache) const {
@@ -197,7 +212,8 @@ Plot Plotter::evictions(Id cache) const {
 }
 
 Plot Plotter::hitRate(Id cache) const {
-    Plot plot{"Hits", Unit::Fraction, columnsFor(m_scene.trace.timeline.of(Track::Lookups, cache), 2 * kAreaPixels, 32 * kMillisecond)};
+    Plot plot{"Hits", Unit::Fraction,
+              columnsFor(m_scene.trace.timeline.of(Track::Lookups, cache), 2 * kAreaPixels, 32 * kMillisecond)};
     plot.layers.push_back({"Hit rate", Ink::Hit, hitRates(cache, plot.columns, kSecond), {}, true});
     return plot;
 }
@@ -232,11 +248,13 @@ std::vector<Tile> Plotter::overviewTiles(std::optional<std::uint64_t> largestFre
 
     std::vector<Tile> tiles{
         {"In use", formatBytes(usage.live.bytes), peakText, levels(Track::Memory, device, columns)},
-        {"Reserved", format(valueOf(reserved), Unit::Bytes), freeText, reserved ? levels(Track::Reserved, device, columns) : std::vector<double>()},
-        {"Tensors", formatCount(usage.live.count), untracked > 0 ? formatCount(untracked) + " untracked" : allocations + " so far",
+        {"Reserved", format(valueOf(reserved), Unit::Bytes), freeText,
+         reserved ? levels(Track::Reserved, device, columns) : std::vector<double>()},
+        {"Tensors", formatCount(usage.live.count),
+         untracked > 0 ? formatCount(untracked) + " untracked" : allocations + " so far",
          levels(Track::Memory, device, columns, Timeline::kBlocksValue)},
-        {"Kernels loaded", formatCount(state.rows(Kind::Kernel).size()), formatCount(references.empty() ? 0 : references.front(), "reference"),
-         levels(Track::Kernels, 0, columns)},
+        {"Kernels loaded", formatCount(state.rows(Kind::Kernel).size()),
+         formatCount(references.empty() ? 0 : references.front(), "reference"), levels(Track::Kernels, 0, columns)},
         {"Cache hits", std::string(kUnknownText), "no cache reported", {}},
     };
     if (const auto* cache = state.find(Kind::Cache, m_scene.mainCache())) {

@@ -60,7 +60,8 @@ struct Tile {
 /// Makes plots and tiles for one stretch of time, drawn `pixels` wide. The cost follows the pixels, not the events.
 class Plotter {
 public:
-    Plotter(const Scene& scene, TimeRange range, std::size_t pixels) : m_scene(scene), m_range(range), m_pixels(pixels) {}
+    Plotter(const Scene& scene, TimeRange range, std::size_t pixels)
+        : m_scene(scene), m_range(range), m_pixels(pixels) {}
 
     [[nodiscard]] Chart chart(std::vector<Plot> plots) const;
     [[nodiscard]] Plot memory() const;
@@ -83,8 +84,10 @@ private:
     /// Each is at least `pixels` wide. They are anchored to time, so a scrolling chart does not shimmer.
     [[nodiscard]] Columns columnsFor(const Series& series, double pixels, Time atLeast = 0) const;
     /// One value of a series, as at each column's peak.
-    [[nodiscard]] std::vector<double> levels(const std::vector<Series::Sample>& samples, const Columns& columns, std::size_t value) const;
-    [[nodiscard]] std::vector<double> levels(Track track, Id subject, const Columns& columns, std::size_t value = 0) const;
+    [[nodiscard]] std::vector<double> levels(const std::vector<Series::Sample>& samples, const Columns& columns,
+                                             std::size_t value) const;
+    [[nodiscard]] std::vector<double> levels(Track track, Id subject, const Columns& columns,
+                                             std::size_t value = 0) const;
     /// How much a running total grew in each column.
     [[nodiscard]] std::vector<double> increases(Track track, Id cache, const Columns& columns) const;
     [[nodiscard]] std::vector<double> hitRates(Id cache, const Columns& columns, Time window) const;

@@ -28,7 +28,8 @@ public:
     Describer(const Scene& scene, const Row& row) : m_scene(scene), m_state(scene.state), m_row(row) {}
 
     Details describe(const TableSpec& spec) {
-        m_details = {{m_row.kind, m_row.id}, nounOf(m_row.kind), format(spec.columns.front().get(m_scene, m_row), Unit::Text)};
+        m_details = {
+            {m_row.kind, m_row.id}, nounOf(m_row.kind), format(spec.columns.front().get(m_scene, m_row), Unit::Text)};
         for (const auto& column : std::span(spec.columns).subspan(1)) {
             if (column.look == Look::Trend || column.key == "holders" || column.key == "taken_at") continue;
             Selection link;
@@ -44,7 +45,8 @@ public:
         case Kind::Owner: describeOwner(); break;
         case Kind::Hold: addObject("Holds", m_state.find(Kind::Block, m_row.target)); break;
         case Kind::Environ:
-            for (const auto* hold : m_scene.holdsIn(Role::EnvironValue, m_row.id)) addObject("Values", m_state.find(Kind::Block, hold->target));
+            for (const auto* hold : m_scene.holdsIn(Role::EnvironValue, m_row.id))
+                addObject("Values", m_state.find(Kind::Block, hold->target));
             break;
         default: break;
         }
@@ -68,7 +70,8 @@ private:
     void addObject(std::string_view section, const Row* row) {
         if (row == nullptr) return;
         const auto value = row->kind == Kind::Block ? formatBytes(row->amount) : printable(m_scene.text(row->detail));
-        add(section, row->label != 0 ? m_scene.text(row->label) : "(unnamed)", row->kind == Kind::Graph ? "" : value, {row->kind, row->id});
+        add(section, row->label != 0 ? m_scene.text(row->label) : "(unnamed)", row->kind == Kind::Graph ? "" : value,
+            {row->kind, row->id});
     }
 
     void addStack(Ref stack) {
@@ -87,12 +90,13 @@ private:
         if (!m_scene.isLeaking(ownerId) || !m_details.warning.empty()) return;
         const auto& owner = *m_state.find(Kind::Owner, ownerId);
         m_details.warningTitle = "Leaked reference";
-        m_details.warning = printable(fmt::format("{} was closed at {} and still holds {}.", quote(m_scene.text(owner.label)),
-                                                  formatMoment(static_cast<Time>(owner.key)), what));
+        m_details.warning =
+            printable(fmt::format("{} was closed at {} and still holds {}.", quote(m_scene.text(owner.label)),
+                                  formatMoment(static_cast<Time>(owner.key)), what));
     }
 
     /// Scans instead of asking the scene, whose index of a million holds would be built to answer this once.
-    template <typename Use> void eachWhere(const Rows& rows, Id Row::*field, Id value, Use use) const {
+    template <typename Use> void eachWhere(const Rows& rows, Id Row::* field, Id value, Use use) const {
         RowList found;
         for (const auto& [id, row] : rows) {
             if (row.*field == value) found.push_back(&row);
@@ -101,22 +105,28 @@ private:
         for (const auto* row : found) use(*row);
     }
 
-    void addUsers(Id Row::*field, Id value) {
+    void addUsers(Id Row::* field, Id value) {
         eachWhere(m_state.holds(Role::Link), field, value, [&](const Row& link) {
             const auto* node = m_state.find(Kind::Node, link.parent);
             const auto* graph = node != nullptr ? m_state.find(Kind::Graph, node->parent) : nullptr;
-            if (graph != nullptr) add("Used by", m_scene.text(node->label), printable(m_scene.text(graph->label)), {Kind::Node, node->id});
+            if (graph != nullptr)
+                add("Used by", m_scene.text(node->label), printable(m_scene.text(graph->label)),
+                    {Kind::Node, node->id});
         });
     }
 
     void describeBlock() {
         const auto holders = [&](Role role, auto use) { eachWhere(m_state.holds(role), &Row::target, m_row.id, use); };
         const auto ownerOf = [&](const Row& hold) { return printable(m_scene.ownerName(hold.owner)); };
-        holders(Role::Stored, [&](const Row& hold) { add("Held by", "Tensor store", ownerOf(hold), {Kind::Service, hold.parent}); });
+        holders(Role::Stored,
+                [&](const Row& hold) { add("Held by", "Tensor store", ownerOf(hold), {Kind::Service, hold.parent}); });
         holders(Role::EnvironValue, [&](const Row& hold) {
-            add("Held by", fmt::format("Environ, key {}", static_cast<std::int64_t>(hold.key)), ownerOf(hold), {Kind::Environ, hold.parent});
+            add("Held by", fmt::format("Environ, key {}", static_cast<std::int64_t>(hold.key)), ownerOf(hold),
+                {Kind::Environ, hold.parent});
         });
-        holders(Role::Handle, [&](const Row& hold) { add("Held by", fmt::format("Handle {}", hold.key), ownerOf(hold), {Kind::Hold, hold.id}); });
+        holders(Role::Handle, [&](const Row& hold) {
+            add("Held by", fmt::format("Handle {}", hold.key), ownerOf(hold), {Kind::Hold, hold.id});
+        });
         holders(Role::Stored, [&](const Row& hold) { addUsers(&Row::key, hold.key); });
         addStack(m_row.stack);
         // Leases come and go within milliseconds, so they are last, where they do not move the rest.
@@ -134,10 +144,14 @@ private:
         }
         if (const auto* changes = lookUp(m_scene.trace.journal.referenceChanges, m_row.id)) {
             constexpr std::ptrdiff_t kShown = 8;
-            for (auto change = changes->rbegin(); change != changes->rend() && change - changes->rbegin() < kShown; ++change) {
+            for (auto change = changes->rbegin(); change != changes->rend() && change - changes->rbegin() < kShown;
+                 ++change) {
                 const bool took = change->after > change->before;
-                add("History", fmt::format("{}  {} {} {}", formatMoment(change->time), change->holder != 0 ? m_scene.text(change->holder) : "no owner",
-                                           took ? "took" : "released", took ? change->after - change->before : change->before - change->after),
+                add("History",
+                    fmt::format("{}  {} {} {}", formatMoment(change->time),
+                                change->holder != 0 ? m_scene.text(change->holder) : "no owner",
+                                took ? "took" : "released",
+                                took ? change->after - change->before : change->before - change->after),
                     fmt::format("{} → {}", change->before, change->after));
             }
         }
@@ -150,7 +164,8 @@ private:
             addObject("Inputs", m_state.find(Kind::Node, link->target));
             if (link->key != 0) addObject("Tensors", m_scene.storedBlock(link->key));
             if (const auto* kernel = m_state.find(Kind::Kernel, link->target)) {
-                add("Kernel", m_scene.text(kernel->label), formatCount(m_state.references(kernel->id), "reference"), {Kind::Kernel, kernel->id});
+                add("Kernel", m_scene.text(kernel->label), formatCount(m_state.references(kernel->id), "reference"),
+                    {Kind::Kernel, kernel->id});
             }
         }
     }
@@ -158,14 +173,17 @@ private:
     void describeOwner() {
         for (std::size_t category = 0; category < kCategories; ++category) {
             if (const auto* tally = lookUp(m_state.holdings(), Holding{m_scene.device, m_row.id, category})) {
-                add("Memory", fmt::format("{} ({})", kCategoryNames[category], formatCount(tally->count)), formatBytes(tally->bytes));
+                add("Memory", fmt::format("{} ({})", kCategoryNames[category], formatCount(tally->count)),
+                    formatBytes(tally->bytes));
             }
         }
         eachWhere(m_state.rows(Kind::Graph), &Row::owner, m_row.id, [&](const Row& row) { addObject("Graphs", &row); });
-        eachWhere(m_state.rows(Kind::Environ), &Row::owner, m_row.id, [&](const Row& row) { addObject("Environs", &row); });
+        eachWhere(m_state.rows(Kind::Environ), &Row::owner, m_row.id,
+                  [&](const Row& row) { addObject("Environs", &row); });
         eachWhere(m_state.holds(Role::KernelReference), &Row::owner, m_row.id, [&](const Row& hold) {
             if (const auto* kernel = m_state.find(Kind::Kernel, hold.target)) {
-                add("Kernel references", m_scene.text(kernel->label), formatCount(hold.amount), {Kind::Kernel, kernel->id});
+                add("Kernel references", m_scene.text(kernel->label), formatCount(hold.amount),
+                    {Kind::Kernel, kernel->id});
             }
         });
         eachWhere(m_state.holds(Role::Handle), &Row::owner, m_row.id, [&](const Row& hold) {
@@ -195,8 +213,9 @@ Details asGone(Details last) {
     last.warningTitle = "Gone";
     if (last.of.kind == Kind::Block) last.warningTitle = "Freed";
     if (last.of.kind == Kind::Kernel) last.warningTitle = "Unloaded";
-    last.warning = last.sections.empty() ? "It was given back before it could be inspected. Pause to look at short-lived objects."
-                                         : "The program has given this back. These are its last known facts.";
+    last.warning = last.sections.empty()
+                       ? "It was given back before it could be inspected. Pause to look at short-lived objects."
+                       : "The program has given this back. These are its last known facts.";
     return last;
 }
 

@@ -20,16 +20,17 @@ Finding outOfMemory(const Scene& scene, const Journal::Incident& incident) {
     std::string free;
     if (mark.target != kUnknown && mark.key != kUnknown) {
         const auto freeBytes = mark.target + mark.key;
-        const auto capacity = device != nullptr && device->amount != 0 ? device->amount : incident.liveBytes + freeBytes;
+        const auto capacity =
+            device != nullptr && device->amount != 0 ? device->amount : incident.liveBytes + freeBytes;
         const bool fragmented = freeBytes >= mark.amount && freeBytes > capacity / 20;
         finding.verdict = fragmented ? "fragmented" : "full";
         free = fmt::format(" and {} free{}", formatBytes(freeBytes), fragmented ? ", but not in one piece" : "");
     }
-    finding.summary = fmt::format(
-        "At {}, {} asked {} for {}{}, with {} in use{}.{}", formatMoment(mark.since),
-        incident.ownerName != 0 ? quote(scene.text(incident.ownerName)) : "the program", format(scene.deviceName(mark.parent), Unit::Text),
-        formatBytes(mark.amount), mark.label != 0 ? " for " + quote(scene.text(mark.label)) : "", formatBytes(incident.liveBytes),
-        free, repeats(incident));
+    finding.summary = fmt::format("At {}, {} asked {} for {}{}, with {} in use{}.{}", formatMoment(mark.since),
+                                  incident.ownerName != 0 ? quote(scene.text(incident.ownerName)) : "the program",
+                                  format(scene.deviceName(mark.parent), Unit::Text), formatBytes(mark.amount),
+                                  mark.label != 0 ? " for " + quote(scene.text(mark.label)) : "",
+                                  formatBytes(incident.liveBytes), free, repeats(incident));
     return finding;
 }
 
@@ -49,10 +50,13 @@ std::string describe(const Scene& scene, const Leak& leak) {
     if (leak.references > 0) {
         const auto* kernel = scene.state.find(Kind::Kernel, leak.kernels.begin()->first);
         const bool named = leak.kernels.size() == 1 && kernel != nullptr;
-        parts.push_back(formatCount(leak.references, "reference") + " to " +
-                        (named ? "the kernel " + scene.text(kernel->label) : formatCount(leak.kernels.size(), "kernel")));
+        parts.push_back(
+            formatCount(leak.references, "reference") + " to " +
+            (named ? "the kernel " + scene.text(kernel->label) : formatCount(leak.kernels.size(), "kernel")));
     }
-    if (leak.tensors.count > 0) parts.push_back(fmt::format("{} ({})", formatCount(leak.tensors.count, "tensor"), formatBytes(leak.tensors.bytes)));
+    if (leak.tensors.count > 0)
+        parts.push_back(
+            fmt::format("{} ({})", formatCount(leak.tensors.count, "tensor"), formatBytes(leak.tensors.bytes)));
     if (leak.graphs > 0) parts.push_back(formatCount(leak.graphs, "graph"));
     if (leak.environs > 0) parts.push_back(formatCount(leak.environs, "environ"));
     if (leak.handles > 0) parts.push_back(formatCount(leak.handles, "handle"));
@@ -68,13 +72,15 @@ std::string describe(const Scene& scene, const Leak& leak) {
 /// One for each name of owner.
 void findLeaks(const Scene& scene, std::vector<Finding>& findings) {
     const auto& state = scene.state;
-    if (std::ranges::none_of(state.rows(Kind::Owner), [&](const auto& owner) { return scene.isLeaking(owner.first); })) return;
+    if (std::ranges::none_of(state.rows(Kind::Owner), [&](const auto& owner) { return scene.isLeaking(owner.first); }))
+        return;
     std::map<Ref, Leak> leaks;
     const auto blame = [&](Id ownerId, Selection what) -> Leak& {
         const auto* owner = state.find(Kind::Owner, ownerId);
         auto& leak = leaks[owner->label];
         if (leak.owner == nullptr || owner->key < leak.owner->key) leak.owner = owner;
-        if (leak.first.kind == Kind::None || (leak.first.kind == what.kind && what.id < leak.first.id)) leak.first = what;
+        if (leak.first.kind == Kind::None || (leak.first.kind == what.kind && what.id < leak.first.id))
+            leak.first = what;
         return leak;
     };
     const auto eachLeaked = [&](const Rows& rows, auto note) {
@@ -88,7 +94,8 @@ void findLeaks(const Scene& scene, std::vector<Finding>& findings) {
         leak.kernels[hold.target] = true;
     });
     eachLeaked(state.rows(Kind::Graph), [&](const Row& row) { ++blame(row.owner, {Kind::Graph, row.id}).graphs; });
-    eachLeaked(state.rows(Kind::Environ), [&](const Row& row) { ++blame(row.owner, {Kind::Environ, row.id}).environs; });
+    eachLeaked(state.rows(Kind::Environ),
+               [&](const Row& row) { ++blame(row.owner, {Kind::Environ, row.id}).environs; });
     eachLeaked(state.holds(Role::Handle), [&](const Row& row) { ++blame(row.owner, {Kind::Hold, row.id}).handles; });
     const auto addTensor = [&](Id owner, const Row& block) {
         auto& tensors = blame(owner, {Kind::Block, block.id}).tensors;
@@ -98,7 +105,8 @@ void findLeaks(const Scene& scene, std::vector<Finding>& findings) {
         const auto* block = state.find(Kind::Block, hold.target);
         if (block != nullptr && block->owner != hold.owner) addTensor(hold.owner, *block);
     });
-    if (std::ranges::any_of(state.holdings(), [&](const auto& holding) { return scene.isLeaking(holding.first.owner); })) {
+    if (std::ranges::any_of(state.holdings(),
+                            [&](const auto& holding) { return scene.isLeaking(holding.first.owner); })) {
         eachLeaked(state.rows(Kind::Block), [&](const Row& block) {
             if (scene.isLeaked(block)) addTensor(block.owner, block);
         });
@@ -107,7 +115,8 @@ void findLeaks(const Scene& scene, std::vector<Finding>& findings) {
     ordered.reserve(leaks.size());
     for (const auto& [name, leak] : leaks) ordered.push_back(&leak);
     std::ranges::sort(ordered, {}, [](const Leak* leak) { return std::pair(leak->owner->key, leak->owner->id); });
-    for (const auto* leak : ordered) findings.push_back({FindingKind::LeakedReference, describe(scene, *leak), {}, leak->first});
+    for (const auto* leak : ordered)
+        findings.push_back({FindingKind::LeakedReference, describe(scene, *leak), {}, leak->first});
 }
 
 } // namespace

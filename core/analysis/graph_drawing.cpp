@@ -41,11 +41,17 @@ GraphDrawing drawGraph(const Scene& scene, Id graph) {
         for (const auto* link : scene.holdsIn(Role::Link, node->id)) {
             if (const auto* input = lookUp(places, link->target)) drawn.inputs.push_back(*input);
             if (const auto* kernel = scene.state.find(Kind::Kernel, link->target)) {
-                drawn.attachments.insert(drawn.attachments.begin(), {{Kind::Kernel, kernel->id}, printable(scene.text(kernel->label)),
-                                                                     "×" + formatCount(scene.state.references(kernel->id)), {}});
+                drawn.attachments.insert(drawn.attachments.begin(),
+                                         {{Kind::Kernel, kernel->id},
+                                          printable(scene.text(kernel->label)),
+                                          "×" + formatCount(scene.state.references(kernel->id)),
+                                          {}});
             }
             if (const auto* block = link->key != 0 ? scene.storedBlock(link->key) : nullptr) {
-                drawn.attachments.push_back({{Kind::Block, block->id}, printable(scene.text(block->label)), formatBytes(block->amount), block->category()});
+                drawn.attachments.push_back({{Kind::Block, block->id},
+                                             printable(scene.text(block->label)),
+                                             formatBytes(block->amount),
+                                             block->category()});
             }
         }
         places[node->id] = drawing.nodes.size();

@@ -78,7 +78,8 @@ public:
           m_cellBytes(kCellPixels * m_pixelBytes) {}
 
     [[nodiscard]] Occupancy::Span spanOf(double from, double bytes) const {
-        return {std::clamp(from, 0.0, m_windowBytes) / m_rowBytes, std::clamp(from + bytes, 0.0, m_windowBytes) / m_rowBytes};
+        return {std::clamp(from, 0.0, m_windowBytes) / m_rowBytes,
+                std::clamp(from + bytes, 0.0, m_windowBytes) / m_rowBytes};
     }
 
     void draw(const Strip& strip, double origin) {
@@ -87,7 +88,8 @@ public:
         m_map.segments.push_back(spanOf(origin, length));
         double packedAt = origin;
         const auto positionOf = [&](std::uint64_t address) {
-            return strip.packed ? packedAt : origin + static_cast<double>(static_cast<std::int64_t>(address - strip.start));
+            return strip.packed ? packedAt
+                                : origin + static_cast<double>(static_cast<std::int64_t>(address - strip.start));
         };
         strip.blocks->walk(
             [&](const BlockTree::Summary& part) {
@@ -110,7 +112,8 @@ public:
                 if (width < kOwnPiecePixels * m_pixelBytes) return blend(from, width, block.category, 1, block.bytes);
                 closeCell();
                 const auto& row = *m_scene.state.find(Kind::Block, block.id);
-                m_map.pieces.push_back({spanOf(from, width), block.id, block.category, 1, 1, row.amount, m_scene.text(row.label)});
+                m_map.pieces.push_back(
+                    {spanOf(from, width), block.id, block.category, 1, 1, row.amount, m_scene.text(row.label)});
             });
         closeCell();
     }
@@ -173,7 +176,9 @@ Occupancy mapOccupancy(const Scene& scene, const OccupancyQuery& query) {
     map.rowBytes = roundRowBytes(total / rows / std::max(query.zoom, 1.0));
     const auto rowBytes = static_cast<double>(map.rowBytes);
     const auto lastFirstRow = std::max(std::ceil(total / rowBytes) - rows, 0.0);
-    map.firstByte = static_cast<std::uint64_t>(std::clamp(std::round(query.start * total / rowBytes), 0.0, lastFirstRow)) * map.rowBytes;
+    map.firstByte =
+        static_cast<std::uint64_t>(std::clamp(std::round(query.start * total / rowBytes), 0.0, lastFirstRow)) *
+        map.rowBytes;
 
     PieceMaker maker(scene, map);
     auto origin = -static_cast<double>(map.firstByte);
@@ -182,7 +187,8 @@ Occupancy mapOccupancy(const Scene& scene, const OccupancyQuery& query) {
         if (!strip.packed) {
             if (const auto [start, bytes] = largestGap(strip); !map.largestFreeBytes || bytes > *map.largestFreeBytes) {
                 map.largestFreeBytes = bytes;
-                map.largestFree = maker.spanOf(origin + static_cast<double>(start - strip.start), static_cast<double>(bytes));
+                map.largestFree =
+                    maker.spanOf(origin + static_cast<double>(start - strip.start), static_cast<double>(bytes));
             }
         }
         if (query.rows > 0) maker.draw(strip, origin);

@@ -27,13 +27,15 @@ Result<Id> findDevice(const Trace& trace, std::string_view name) {
         if (key.isCalled(name)) return device->id;
         known += (known.empty() ? "" : ", ") + key.text();
     }
-    return fail(ErrorCode::Input, "there is no device " + std::string(name) + "; the source has " + (known.empty() ? "none" : known));
+    return fail(ErrorCode::Input,
+                "there is no device " + std::string(name) + "; the source has " + (known.empty() ? "none" : known));
 }
 
 Scene::Scene(const Trace& whole, Id onDevice) : trace(whole), state(whole.state), now(whole.now), device(onDevice) {
     if (state.find(Kind::Device, device) != nullptr) return;
     const auto all = devices();
-    const auto busiest = std::ranges::max_element(all, {}, [&](const Row* row) { return state.metric(row->id, Metric::PeakLiveBytes); });
+    const auto busiest =
+        std::ranges::max_element(all, {}, [&](const Row* row) { return state.metric(row->id, Metric::PeakLiveBytes); });
     device = busiest != all.end() ? (*busiest)->id : 0;
 }
 
@@ -76,12 +78,14 @@ bool Scene::isLeaking(Id owner) const {
 
 bool Scene::isLeaked(const Row& block) const {
     if (!isLeaking(block.owner)) return false;
-    return std::ranges::none_of(std::array{Role::Handle, Role::EnvironValue, Role::Stored, Role::Lease}, [&](Role role) {
-        return std::ranges::any_of(holdsOn(role, block.id), [&](const Row* hold) { return !isLeaking(hold->owner); });
-    });
+    return std::ranges::none_of(
+        std::array{Role::Handle, Role::EnvironValue, Role::Stored, Role::Lease}, [&](Role role) {
+            return std::ranges::any_of(holdsOn(role, block.id),
+                                       [&](const Row* hold) { return !isLeaking(hold->owner); });
+        });
 }
 
-const RowList& Scene::grouped(const Rows& rows, Id Row::*by, Id key) const {
+const RowList& Scene::grouped(const Rows& rows, Id Row::* by, Id key) const {
     static const RowList kNone;
     auto known = std::ranges::find(m_groups, std::pair(&rows, by), [](const auto& entry) { return entry.first; });
     if (known == m_groups.end()) {

@@ -60,7 +60,7 @@ public:
 
 private:
     using Groups = HashMap<Id, RowList>;
-    [[nodiscard]] const RowList& grouped(const Rows& rows, Id Row::*by, Id key) const;
+    [[nodiscard]] const RowList& grouped(const Rows& rows, Id Row::* by, Id key) const;
 
     mutable std::vector<std::pair<std::pair<const Rows*, Id Row::*>, std::unique_ptr<Groups>>> m_groups;
 };

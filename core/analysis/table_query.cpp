@@ -15,8 +15,10 @@ class Query {
 public:
     Query(const Scene& scene, const TableQuery& query)
         : m_scene(scene), m_query(query), m_spec(tableSpec(query.table)),
-          m_sortBy(m_spec.columns.at(query.sortColumn.value_or(m_spec.sortColumn))), m_descending(sortsDescending(query)),
-          m_bar(static_cast<std::size_t>(std::ranges::find(m_spec.columns, Look::Bar, &Column::look) - m_spec.columns.begin())) {
+          m_sortBy(m_spec.columns.at(query.sortColumn.value_or(m_spec.sortColumn))),
+          m_descending(sortsDescending(query)),
+          m_bar(static_cast<std::size_t>(std::ranges::find(m_spec.columns, Look::Bar, &Column::look) -
+                                         m_spec.columns.begin())) {
         std::istringstream words(query.filter);
         for (std::string word; words >> word;) {
             std::ranges::transform(word, word.begin(), lower);
@@ -31,16 +33,15 @@ public:
         if (grouped) {
             runGrouped(page);
         } else {
-            auto entries = collect();
-            for (const auto& entry : entries) note(page, {1, barOf(*entry.row)});
-            appendWindow(page, entries, TableRow::Depth::Flat);
+            auto list = collect([&](const Row& row) { note(page, {1, barOf(row)}); });
+            appendWindow(page, list, TableRow::Depth::Flat);
         }
         for (auto& row : page.rows) row.bar /= static_cast<double>(std::max<std::uint64_t>(m_largest, 1));
         return page;
     }
 
     void each(const RowSink& sink) {
-        auto entries = collect();
+        auto entries = collect([](const Row&) {}).entries;
         std::ranges::sort(entries, order());
         for (const auto& entry : entries) sink(*entry.row);
     }
@@ -58,12 +59,19 @@ private:
         std::uint64_t number = 0;
         std::string text;
     };
+    /// Of all the entries offered, keeps at least the first `wanted` in order, so that showing the top of a million
+    /// rows stores only a screenful.
+    struct Shortlist {
+        std::vector<Entry> entries;
+        std::size_t offered = 0;
+        bool full = false; ///< Then nothing after the entry at `wanted` can matter.
+    };
     struct Group {
         Tally tally;
         std::optional<std::size_t> category;
         Id owner = 0;
         bool expanded = false;
-        std::vector<Entry> entries;
+        Shortlist members;
     };
 
     /// Unknown values come last either way, and ties keep one order from frame to frame.
@@ -87,15 +95,33 @@ private:
             if (const auto* text = std::get_if<std::string>(&value)) m_haystack.append(*text).push_back(' ');
         }
         std::ranges::transform(m_haystack, m_haystack.begin(), lower);
-        return std::ranges::all_of(m_words, [&](const auto& word) { return m_haystack.find(word) != std::string::npos; });
+        return std::ranges::all_of(m_words,
+                                   [&](const auto& word) { return m_haystack.find(word) != std::string::npos; });
     }
 
-    std::vector<Entry> collect() {
-        std::vector<Entry> entries;
+    void offer(Shortlist& list, const Row& row) {
+        const auto wanted = m_query.first + std::min(m_query.count, ~m_query.first);
+        auto& entries = list.entries;
+        Entry entry(m_sortBy.get(m_scene, row), &row);
+        ++list.offered;
+        if (list.full && order()(entries[wanted], entry)) return;
+        if (m_spec.kind == Kind::None) entry.row = &m_madeUp.emplace_back(row);
+        entries.push_back(std::move(entry));
+        if (entries.size() / 2 <= wanted) return;
+        const auto cut = entries.begin() + static_cast<std::ptrdiff_t>(wanted);
+        std::ranges::nth_element(entries, cut, order());
+        entries.erase(cut + 1, entries.end());
+        list.full = true;
+    }
+
+    template <typename Note> Shortlist collect(Note noteMatch) {
+        Shortlist list;
         m_spec.each(m_scene, m_query.subject, [&](const Row& row) {
-            if (matches(row)) entries.emplace_back(m_sortBy.get(m_scene, row), m_spec.kind == Kind::None ? &m_madeUp.emplace_back(row) : &row);
+            if (!matches(row)) return;
+            noteMatch(row);
+            offer(list, row);
         });
-        return entries;
+        return list;
     }
 
     [[nodiscard]] std::uint64_t barOf(const Row& row) const {
@@ -109,27 +135,32 @@ private:
     }
 
     /// Only the rows on screen are put in order.
-    void appendWindow(TablePage& page, std::vector<Entry>& entries, TableRow::Depth depth) {
+    void appendWindow(TablePage& page, Shortlist& list, TableRow::Depth depth) {
+        auto& entries = list.entries;
         const auto skipped = std::min(m_query.first - std::min(m_query.first, page.totalRows), entries.size());
         const auto taken = std::min(m_query.count - page.rows.size(), entries.size() - skipped);
-        page.totalRows += entries.size();
+        page.totalRows += list.offered;
         if (taken == 0) return;
         const auto rest = std::span(entries).subspan(skipped);
-        if (skipped > 0) std::ranges::nth_element(entries, entries.begin() + static_cast<std::ptrdiff_t>(skipped), order());
+        if (skipped > 0)
+            std::ranges::nth_element(entries, entries.begin() + static_cast<std::ptrdiff_t>(skipped), order());
         std::ranges::partial_sort(rest, rest.begin() + static_cast<std::ptrdiff_t>(taken), order());
         for (const auto& entry : rest.first(taken)) page.rows.push_back(present(*entry.row, depth));
     }
 
     [[nodiscard]] TableRow present(const Row& row, TableRow::Depth depth) const {
-        TableRow shown{.id = row.id, .selection = {m_spec.kind, row.id}, .depth = depth, .bar = static_cast<double>(barOf(row))};
+        TableRow shown{
+            .id = row.id, .selection = {m_spec.kind, row.id}, .depth = depth, .bar = static_cast<double>(barOf(row))};
         for (const auto& column : m_spec.columns) shown.cells.push_back(column.get(m_scene, row));
         if (m_query.table == TableId::Tensors || m_query.table == TableId::Holders) shown.category = row.category();
         if (m_query.table == TableId::Holders) shown.selection = {Kind::Owner, row.owner};
-        shown.leaked = row.kind == Kind::Block ? m_scene.isLeaked(row) : row.kind != Kind::None && m_scene.isLeaking(row.owner);
+        shown.leaked =
+            row.kind == Kind::Block ? m_scene.isLeaked(row) : row.kind != Kind::None && m_scene.isLeaking(row.owner);
         if (row.kind == Kind::Kernel) {
             shown.leaked = std::ranges::any_of(m_scene.holdsOn(Role::KernelReference, row.id),
                                                [&](const Row* hold) { return m_scene.isLeaking(hold->owner); });
-            for (const auto& sample : m_scene.trace.timeline.of(Track::KernelReferences, row.id).sample(m_trendColumns)) {
+            for (const auto& sample :
+                 m_scene.trace.timeline.of(Track::KernelReferences, row.id).sample(m_trendColumns)) {
                 shown.trend.push_back(sample.peak.empty() ? 0 : static_cast<double>(sample.peak.front()));
             }
         }
@@ -151,16 +182,19 @@ private:
             if (!byOwner) group->category = category;
             return *group;
         };
-        const auto add = [](Group& group, Tally tally) { group.tally = {group.tally.count + tally.count, group.tally.bytes + tally.bytes}; };
+        const auto add = [](Group& group, Tally tally) {
+            group.tally = {group.tally.count + tally.count, group.tally.bytes + tally.bytes};
+        };
         for (const auto& [holding, tally] : m_scene.state.holdings()) {
-            if (m_words.empty() && holding.device == m_scene.device) add(groupOf(holding.owner, holding.category), tally);
+            if (m_words.empty() && holding.device == m_scene.device)
+                add(groupOf(holding.owner, holding.category), tally);
         }
         if (!m_words.empty() || std::ranges::any_of(groups, [](const auto& group) { return group.second.expanded; })) {
             m_spec.each(m_scene, 0, [&](const Row& block) {
                 if (!matches(block)) return;
                 auto& group = groupOf(block.owner, block.category());
                 if (!m_words.empty()) add(group, {1, block.amount});
-                if (group.expanded) group.entries.emplace_back(m_sortBy.get(m_scene, block), &block);
+                if (group.expanded) offer(group.members, block);
             });
         }
 
@@ -168,20 +202,24 @@ private:
         ordered.reserve(groups.size());
         for (auto& group : groups) ordered.push_back(&group);
         const bool byName = &m_sortBy == &m_spec.columns.front();
-        if (!byName) std::ranges::stable_sort(ordered, std::greater(), [](const auto* group) { return group->second.tally.bytes; });
+        if (!byName)
+            std::ranges::stable_sort(ordered, std::greater(),
+                                     [](const auto* group) { return group->second.tally.bytes; });
         if (m_query.reversed && (byName || m_sortBy.look == Look::Bar)) std::ranges::reverse(ordered);
         for (auto* entry : ordered) {
             auto& [name, group] = *entry;
             note(page, group.tally);
-            if (page.totalRows++ >= m_query.first && page.rows.size() < m_query.count) page.rows.push_back(present(name, group));
-            appendWindow(page, group.entries, TableRow::Depth::Child);
+            if (page.totalRows++ >= m_query.first && page.rows.size() < m_query.count)
+                page.rows.push_back(present(name, group));
+            appendWindow(page, group.members, TableRow::Depth::Child);
         }
     }
 
     [[nodiscard]] TableRow present(const std::string& name, const Group& group) const {
         TableRow shown{.selection = {group.owner != 0 ? Kind::Owner : Kind::None, group.owner},
                        .depth = group.expanded ? TableRow::Depth::Expanded : TableRow::Depth::Collapsed,
-                       .cells = std::vector<Value>(m_spec.columns.size(), std::string()), .category = group.category,
+                       .cells = std::vector<Value>(m_spec.columns.size(), std::string()),
+                       .category = group.category,
                        .bar = static_cast<double>(group.tally.bytes)};
         shown.cells[0] = name;
         shown.cells[1] = formatCount(group.tally.count, "tensor");
@@ -209,7 +247,7 @@ TablePage runQuery(const Scene& scene, const TableQuery& query, const Columns& t
 }
 
 void eachMatch(const Scene& scene, const TableQuery& query, const RowSink& sink) {
-    Query(scene, query).each(sink);
+    Query(scene, {query.table, query.subject, query.filter, query.sortColumn, query.reversed}).each(sink);
 }
 
 bool sortsDescending(const TableQuery& query) {

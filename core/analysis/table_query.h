@@ -13,7 +13,7 @@ struct TableQuery {
     Id subject = 0;     ///< For missed keys, the cache.
     std::string filter; ///< Keeps the rows in whose texts every word occurs, in any case.
     std::optional<std::size_t> sortColumn;
-    bool reversed = false; ///< From the column's natural order.
+    bool reversed = false;              ///< From the column's natural order.
     Grouping grouping = Grouping::None; ///< For tensors.
     std::set<std::string> expanded;     ///< Names of groups. While there is a filter, all are.
     std::size_t first = 0;

@@ -95,9 +95,12 @@ void eachHolder(S scene, Id, const RowSink& sink) {
     for (const auto& [holding, tally] : scene.state.holdings()) {
         if (holding.device != scene.device) continue;
         const auto* owner = scene.state.find(Kind::Owner, holding.owner);
-        const auto name = owner != nullptr ? (std::uint64_t{owner->label} * 2) + 2 + (owner->has(flag::kClosed) ? 1 : 0) : 0;
+        const auto name =
+            owner != nullptr ? (std::uint64_t{owner->label} * 2) + 2 + (owner->has(flag::kClosed) ? 1 : 0) : 0;
         const auto id = (name * kCategories) + holding.category + 1;
-        auto& row = holders.try_emplace(id, Row{.id = id, .owner = holding.owner, .variant = variantOf(holding.category)}).first->second;
+        auto& row =
+            holders.try_emplace(id, Row{.id = id, .owner = holding.owner, .variant = variantOf(holding.category)})
+                .first->second;
         row.owner = std::min(row.owner, holding.owner);
         row.key += tally.count;
         row.amount += tally.bytes;
@@ -110,7 +113,11 @@ void eachMissedKey(S scene, Id cache, const RowSink& sink) {
     const auto* keys = lookUp(scene.trace.journal.missedKeys, cache != 0 ? cache : scene.mainCache());
     if (keys == nullptr) return;
     for (const auto& [hash, key] : *keys) {
-        sink({.id = hash, .target = key.evictions, .key = key.misses, .amount = key.buildNanoseconds, .label = key.text});
+        sink({.id = hash,
+              .target = key.evictions,
+              .key = key.misses,
+              .amount = key.buildNanoseconds,
+              .label = key.text});
     }
 }
 
@@ -122,112 +129,170 @@ std::vector<TableSpec> makeTableSpecs() {
     using enum Unit;
     using enum Look;
     const Column name{"name", "Name", "The name that the program gave it.", Text, Plain, labelOf};
-    const Column owner{"owner", "Owner", "For whom it was taken. One that is gone should hold nothing.", Text, Muted,
-                       [](S scene, R row) -> Value { return scene.ownerName(row.owner); }};
+    const Column owner{"owner", "Owner", "For whom it was taken. One that is gone should hold nothing.",
+                       Text,    Muted,   [](S scene, R row) -> Value { return scene.ownerName(row.owner); }};
     const Column age{"age_ns", "Age", "How long it has been held.", Duration, Muted, ageOf};
-    const Column since{"since_ns", "Since", "When it was taken, from the program's start.", Moment, Hidden,
-                       [](S, R row) -> Value { return static_cast<std::uint64_t>(row.since); }};
-    const Column device{"device", "Device", "The device that it is on.", Text, Hidden,
-                        [](S scene, R row) { return scene.deviceName(scene.state.deviceOf(row)); }};
-    const Column site{"taken_at", "Taken at", "The call that took it.", Text, Hidden,
-                      [](S scene, R row) { return callSite(scene, row.stack); }};
+    const Column since{"since_ns", "Since", "When it was taken, from the program's start.",
+                       Moment,     Hidden,  [](S, R row) -> Value { return static_cast<std::uint64_t>(row.since); }};
+    const Column device{"device", "Device", "The device that it is on.",
+                        Text,     Hidden,   [](S scene, R row) { return scene.deviceName(scene.state.deviceOf(row)); }};
+    const Column site{"taken_at", "Taken at", "The call that took it.",
+                      Text,       Hidden,     [](S scene, R row) { return callSite(scene, row.stack); }};
     const auto shown = [](Column column, Look look) {
         column.look = look;
         return column;
     };
     return {
-        {TableId::Tensors, "tensors", Kind::Block, {
-            name,
-            {"type", "Type", "Element type and shape.", Text, Muted, detailOf},
-            owner,
-            {"category", "Category", "What the memory is for.", Text, Muted,
-             [](S, R row) -> Value { return std::string(kCategoryNames[row.category()]); }},
-            age,
-            {"bytes", "Size", "Bytes requested, before rounding.", Bytes, Bar, amountOf},
-            device,
-            {"address", "Address", "Where it starts on the device.", Hexadecimal, Hidden, keyOf},
-            since, site}, 5, eachBlock},
-        {TableId::Holders, "holders", Kind::None, {
-            {"holder", "Holder", "An owner, and what the memory is for.", Text, Plain,
-             [](S scene, R row) -> Value { return fmt::format("{} · {}", scene.ownerName(row.owner), kCategoryNames[row.category()]); }},
-            {"tensors", "Tensors", "Live blocks.", Count, Plain, keyOf},
-            {"bytes", "Size", "Bytes requested, before rounding.", Bytes, Bar, amountOf}}, 2, eachHolder},
-        {TableId::Kernels, "kernels", Kind::Kernel, {
-            name,
-            {"references", "References", "The kernel is unloaded when this reaches zero.", Count, Bar,
-             [](S scene, R row) -> Value { return scene.state.references(row.id); }},
-            {"holders", "Holders", "The owners that have references.", Text, Muted, holdersOf},
-            {"trend", "Trend", "References over the time shown in the chart.", Text, Trend, [](S, R) { return Value(); }},
-            {"launches", "Launches", "Since it was loaded.", Count, Plain, metricOf<Metric::Launches>},
-            {"last_launch_ago_ns", "Last launch", "The time since its latest launch.", Ago, Muted, lastLaunchOf},
-            device,
-            {"binary_bytes", "Binary size", "", Bytes, Hidden, [](S, R row) { return knownUnlessZero(row.amount); }},
-            {"since_ns", "Loaded at", "", Moment, Hidden, since.get},
-            {"load_ns", "Load time", "", Duration, Hidden, [](S, R row) { return knownUnlessZero(row.key); }}},
-         1, eachOfKind<Kind::Kernel>},
-        {TableId::Caches, "caches", Kind::Cache, {
-            {"name", "Name", name.help, Text, Plain,
-             [](S scene, R row) -> Value { return scene.text(row.label) + (row.has(flag::kClosed) ? " (closed)" : ""); }},
-            {"entries", "Entries", "Held now.", Count, Plain, metricOf<Metric::Entries>},
-            {"hits", "Hits", "Since the cache began.", Count, Plain, [](S scene, R row) { return valueOf(scene.hits(row.id)); }},
-            {"misses", "Misses", "Since the cache began.", Count, Plain, metricOf<Metric::Misses>},
-            {"evictions", "Evictions", "Entries dropped to make room.", Count, Plain, metricOf<Metric::Evictions>},
-            {"hit_rate", "Hit rate", "Hits as a share of all lookups since the cache began.", Fraction, Plain, hitRateOf},
-            {"capacity", "Capacity", "", Count, Hidden, [](S, R row) { return knownUnlessZero(row.amount); }},
-            {"bytes", "Size", "", Bytes, Hidden, metricOf<Metric::CachedBytes>},
-            {"capacity_bytes", "Size limit", "", Bytes, Hidden, [](S, R row) { return knownUnlessZero(row.key); }},
-            {"miss_ns", "Time on misses", "", Duration, Hidden, metricOf<Metric::MissNanoseconds>},
-            {"policy", "Policy", "", Text, Hidden, detailOf}}, 2, eachOfKind<Kind::Cache>},
-        {TableId::MissedKeys, "missed-keys", Kind::None, {
-            {"key", "Key", "What was looked up.", Text, Plain,
-             [](S scene, R row) -> Value { return row.label != 0 ? scene.text(row.label) : fmt::format("hash {:016x}", row.id); }},
-            {"misses", "Misses", "While the monitor was watching.", Count, Plain, keyOf},
-            {"evictions", "Evictions", "While the monitor was watching.", Count, Plain, targetOf},
-            {"build_ns", "Time", "Spent building this entry, over all its misses.", Duration, Plain,
-             [](S, R row) { return knownUnlessZero(row.amount); }}}, 3, eachMissedKey},
-        {TableId::Graphs, "graphs", Kind::Graph, {
-            name,
-            {"state", "State", "Whether it is saved in the graph session, and has an executable form.", Text, Muted, graphStateOf},
-            {"nodes", "Nodes", "Operations and inputs.", Count, Plain,
-             [](S scene, R row) -> Value { return std::uint64_t{scene.nodesOf(row.id).size()}; }},
-            {"runs", "Runs", "Through the registry's runner.", Count, Plain, metricOf<Metric::Launches>},
-            {"last_run_ago_ns", "Last run", "", Ago, Hidden, lastLaunchOf},
-            shown(owner, Hidden),
-            {"id", "Graph id", "", Number, Hidden, keyOf},
-            {"options", "Options", "", Text, Hidden, detailOf},
-            {"source_graph", "Source graph", "", Text, Hidden, [](S, R row) -> Value { return row.has(flag::kHasSource) ? "kept" : "none"; }},
-            since, site}, 0, eachOfKind<Kind::Graph>},
-        {TableId::Nodes, "nodes", Kind::Node, {
-            name,
-            {"operation", "Operation", "", Text, Plain, detailOf},
-            {"graph", "Graph", "", Text, Muted, [](S scene, R row) {
-                 const auto* graph = scene.state.find(Kind::Graph, row.parent);
-                 return graph != nullptr ? labelOf(scene, *graph) : Value();
-             }},
-            {"position", "Position", "", Number, Plain, keyOf}}, 2, eachOfKind<Kind::Node>},
-        {TableId::Services, "services", Kind::Service, {
-            {"role", "Role", "What it does for the program.", Text, Plain, detailOf},
-            {"name", "Name", name.help, Text, Muted, [](S scene, R row) { return textUnlessEmpty(scene, row.label); }},
-            device, since}, 0, eachOfKind<Kind::Service>},
-        {TableId::Environs, "environs", Kind::Environ, {
-            name, owner,
-            {"values", "Values", "Keys that have a value.", Count, Plain,
-             [](S scene, R row) -> Value { return std::uint64_t{scene.holdsIn(Role::EnvironValue, row.id).size()}; }},
-            {"bytes", "Size", "Of all its values.", Bytes, Plain, environBytesOf},
-            {"handle", "Handle", "", Number, Hidden, keyOf},
-            since, site}, 0, eachOfKind<Kind::Environ>},
-        {TableId::Handles, "handles", Kind::Hold, {
-            {"name", "Name", name.help, Text, Plain, detailOf},
-            owner,
-            {"bytes", "Size", "Known where the object is a tensor.", Bytes, Plain, targetBytes},
-            age,
-            {"handle", "Handle", "", Number, Hidden, keyOf},
-            since, site}, 3, eachHandle},
-        {TableId::Owners, "owners", Kind::Owner, {
-            name,
-            {"since_ns", "Opened at", "", Moment, Plain, since.get},
-            {"closed_ns", "Closed at", "", Moment, Plain, [](S, R row) { return row.has(flag::kClosed) ? Value(row.key) : Value(); }},
-            site}, 0, eachOfKind<Kind::Owner>},
+        {TableId::Tensors,
+         "tensors",
+         Kind::Block,
+         {name,
+          {"type", "Type", "Element type and shape.", Text, Muted, detailOf},
+          owner,
+          {"category", "Category", "What the memory is for.", Text, Muted,
+           [](S, R row) -> Value { return std::string(kCategoryNames[row.category()]); }},
+          age,
+          {"bytes", "Size", "Bytes requested, before rounding.", Bytes, Bar, amountOf},
+          device,
+          {"address", "Address", "Where it starts on the device.", Hexadecimal, Hidden, keyOf},
+          since,
+          site},
+         5,
+         eachBlock},
+        {TableId::Holders,
+         "holders",
+         Kind::None,
+         {{"holder", "Holder", "An owner, and what the memory is for.", Text, Plain,
+           [](S scene, R row) -> Value {
+               return fmt::format("{} · {}", scene.ownerName(row.owner), kCategoryNames[row.category()]);
+           }},
+          {"tensors", "Tensors", "Live blocks.", Count, Plain, keyOf},
+          {"bytes", "Size", "Bytes requested, before rounding.", Bytes, Bar, amountOf}},
+         2,
+         eachHolder},
+        {TableId::Kernels,
+         "kernels",
+         Kind::Kernel,
+         {name,
+          {"references", "References", "The kernel is unloaded when this reaches zero.", Count, Bar,
+           [](S scene, R row) -> Value { return scene.state.references(row.id); }},
+          {"holders", "Holders", "The owners that have references.", Text, Muted, holdersOf},
+          {"trend", "Trend", "References over the time shown in the chart.", Text, Trend, [](S, R) { return Value(); }},
+          {"launches", "Launches", "Since it was loaded.", Count, Plain, metricOf<Metric::Launches>},
+          {"last_launch_ago_ns", "Last launch", "The time since its latest launch.", Ago, Muted, lastLaunchOf},
+          device,
+          {"binary_bytes", "Binary size", "", Bytes, Hidden, [](S, R row) { return knownUnlessZero(row.amount); }},
+          {"since_ns", "Loaded at", "", Moment, Hidden, since.get},
+          {"load_ns", "Load time", "", Duration, Hidden, [](S, R row) { return knownUnlessZero(row.key); }}},
+         1,
+         eachOfKind<Kind::Kernel>},
+        {TableId::Caches,
+         "caches",
+         Kind::Cache,
+         {{"name", "Name", name.help, Text, Plain,
+           [](S scene, R row) -> Value { return scene.text(row.label) + (row.has(flag::kClosed) ? " (closed)" : ""); }},
+          {"entries", "Entries", "Held now.", Count, Plain, metricOf<Metric::Entries>},
+          {"hits", "Hits", "Since the cache began.", Count, Plain,
+           [](S scene, R row) { return valueOf(scene.hits(row.id)); }},
+          {"misses", "Misses", "Since the cache began.", Count, Plain, metricOf<Metric::Misses>},
+          {"evictions", "Evictions", "Entries dropped to make room.", Count, Plain, metricOf<Metric::Evictions>},
+          {"hit_rate", "Hit rate", "Hits as a share of all lookups since the cache began.", Fraction, Plain, hitRateOf},
+          {"capacity", "Capacity", "", Count, Hidden, [](S, R row) { return knownUnlessZero(row.amount); }},
+          {"bytes", "Size", "", Bytes, Hidden, metricOf<Metric::CachedBytes>},
+          {"capacity_bytes", "Size limit", "", Bytes, Hidden, [](S, R row) { return knownUnlessZero(row.key); }},
+          {"miss_ns", "Time on misses", "", Duration, Hidden, metricOf<Metric::MissNanoseconds>},
+          {"policy", "Policy", "", Text, Hidden, detailOf}},
+         2,
+         eachOfKind<Kind::Cache>},
+        {TableId::MissedKeys,
+         "missed-keys",
+         Kind::None,
+         {{"key", "Key", "What was looked up.", Text, Plain,
+           [](S scene, R row) -> Value {
+               return row.label != 0 ? scene.text(row.label) : fmt::format("hash {:016x}", row.id);
+           }},
+          {"misses", "Misses", "While the monitor was watching.", Count, Plain, keyOf},
+          {"evictions", "Evictions", "While the monitor was watching.", Count, Plain, targetOf},
+          {"build_ns", "Time", "Spent building this entry, over all its misses.", Duration, Plain,
+           [](S, R row) { return knownUnlessZero(row.amount); }}},
+         3,
+         eachMissedKey},
+        {TableId::Graphs,
+         "graphs",
+         Kind::Graph,
+         {name,
+          {"state", "State", "Whether it is saved in the graph session, and has an executable form.", Text, Muted,
+           graphStateOf},
+          {"nodes", "Nodes", "Operations and inputs.", Count, Plain,
+           [](S scene, R row) -> Value { return std::uint64_t{scene.nodesOf(row.id).size()}; }},
+          {"runs", "Runs", "Through the registry's runner.", Count, Plain, metricOf<Metric::Launches>},
+          {"last_run_ago_ns", "Last run", "", Ago, Hidden, lastLaunchOf},
+          shown(owner, Hidden),
+          {"id", "Graph id", "", Number, Hidden, keyOf},
+          {"options", "Options", "", Text, Hidden, detailOf},
+          {"source_graph", "Source graph", "", Text, Hidden,
+           [](S, R row) -> Value { return row.has(flag::kHasSource) ? "kept" : "none"; }},
+          since,
+          site},
+         0,
+         eachOfKind<Kind::Graph>},
+        {TableId::Nodes,
+         "nodes",
+         Kind::Node,
+         {name,
+          {"operation", "Operation", "", Text, Plain, detailOf},
+          {"graph", "Graph", "", Text, Muted,
+           [](S scene, R row) {
+               const auto* graph = scene.state.find(Kind::Graph, row.parent);
+               return graph != nullptr ? labelOf(scene, *graph) : Value();
+           }},
+          {"position", "Position", "", Number, Plain, keyOf}},
+         2,
+         eachOfKind<Kind::Node>},
+        {TableId::Services,
+         "services",
+         Kind::Service,
+         {{"role", "Role", "What it does for the program.", Text, Plain, detailOf},
+          {"name", "Name", name.help, Text, Muted, [](S scene, R row) { return textUnlessEmpty(scene, row.label); }},
+          device,
+          since},
+         0,
+         eachOfKind<Kind::Service>},
+        {TableId::Environs,
+         "environs",
+         Kind::Environ,
+         {name,
+          owner,
+          {"values", "Values", "Keys that have a value.", Count, Plain,
+           [](S scene, R row) -> Value { return std::uint64_t{scene.holdsIn(Role::EnvironValue, row.id).size()}; }},
+          {"bytes", "Size", "Of all its values.", Bytes, Plain, environBytesOf},
+          {"handle", "Handle", "", Number, Hidden, keyOf},
+          since,
+          site},
+         0,
+         eachOfKind<Kind::Environ>},
+        {TableId::Handles,
+         "handles",
+         Kind::Hold,
+         {{"name", "Name", name.help, Text, Plain, detailOf},
+          owner,
+          {"bytes", "Size", "Known where the object is a tensor.", Bytes, Plain, targetBytes},
+          age,
+          {"handle", "Handle", "", Number, Hidden, keyOf},
+          since,
+          site},
+         3,
+         eachHandle},
+        {TableId::Owners,
+         "owners",
+         Kind::Owner,
+         {name,
+          {"since_ns", "Opened at", "", Moment, Plain, since.get},
+          {"closed_ns", "Closed at", "", Moment, Plain,
+           [](S, R row) { return row.has(flag::kClosed) ? Value(row.key) : Value(); }},
+          site},
+         0,
+         eachOfKind<Kind::Owner>},
     };
 }
 

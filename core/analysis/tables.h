@@ -1,6 +1,7 @@
 #pragma once
 
-// One list of columns for each kind of object. The app's tables, the inspector, CSV and the text report all come from it.
+// One list of columns for each kind of object. The app's tables, the inspector, CSV and the text report all come from
+// it.
 
 #include <tenure/analysis/scene.h>
 
@@ -8,7 +9,19 @@
 
 namespace tenure {
 
-enum class TableId : std::uint8_t { Tensors, Holders, Kernels, Caches, MissedKeys, Graphs, Nodes, Services, Environs, Handles, Owners };
+enum class TableId : std::uint8_t {
+    Tensors,
+    Holders,
+    Kernels,
+    Caches,
+    MissedKeys,
+    Graphs,
+    Nodes,
+    Services,
+    Environs,
+    Handles,
+    Owners
+};
 
 enum class Look : std::uint8_t {
     Plain,

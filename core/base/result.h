@@ -40,11 +40,11 @@ using Failure = tl::unexpected<Error>;
 } // namespace tenure
 
 /// Returns the error of a failed `Result` from the calling function.
-#define TENURE_CHECK(expression) \
+#define TENURE_CHECK(expression)                                                                                       \
     if (auto&& checked = (expression); !checked) return ::tenure::Failure(checked.error())
 
 /// Declares `name` as the value of a `Result`, or returns its error from the calling function.
-#define TENURE_TRY(name, expression) \
-    auto name##Result = (expression); \
-    if (!name##Result) return ::tenure::Failure(std::move(name##Result.error())); \
+#define TENURE_TRY(name, expression)                                                                                   \
+    auto name##Result = (expression);                                                                                  \
+    if (!name##Result) return ::tenure::Failure(std::move(name##Result.error()));                                      \
     auto& name = *name##Result // NOLINT(bugprone-macro-parentheses): a declarator

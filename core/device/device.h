@@ -1,7 +1,7 @@
 #pragma once
 
-// What the pool and the stores need of a device. Every call is safe from any thread, and every object made here keeps its
-// device alive.
+// What the pool and the stores need of a device. Every call is safe from any thread, and every object made here keeps
+// its device alive.
 
 #include <tenure/base/device_key.h>
 #include <tenure/base/result.h>

@@ -19,7 +19,8 @@ inline constexpr Time kSecond = 1000 * kMillisecond;
 /// Stands for a text that did not fit the feed's budget.
 inline constexpr Ref kUnrecordedText = 1;
 
-/// What a row is, and so what its fields mean. A kind refers only to kinds above it, which is the order of a checkpoint.
+/// What a row is, and so what its fields mean. A kind refers only to kinds above it, which is the order of a
+/// checkpoint.
 enum class Kind : std::uint8_t {
     None,
     Device,  ///< variant: DeviceKind; key: index; amount: capacity in bytes

@@ -20,7 +20,8 @@ void appendText(std::string& line, const std::string& text) {
 
 std::string spreadsheetSafe(std::string text) {
     const auto first = text.find_first_not_of(' ');
-    if (first != std::string::npos && std::string_view("=+-@\t\r\n").find(text[first]) != std::string_view::npos) text.insert(0, 1, '\'');
+    if (first != std::string::npos && std::string_view("=+-@\t\r\n").find(text[first]) != std::string_view::npos)
+        text.insert(0, 1, '\'');
     return text;
 }
 
@@ -32,7 +33,8 @@ std::string csvLine(std::span<const Column> columns, std::span<const Value> cell
         if (index > 0) line += ',';
         if (const auto* text = std::get_if<std::string>(&cell)) appendText(line, spreadsheetSafe(*text));
         if (const auto* fraction = std::get_if<double>(&cell)) line += fmt::format("{}", *fraction);
-        if (std::holds_alternative<std::uint64_t>(cell)) line += format(cell, columns[index].unit == Unit::Hexadecimal ? Unit::Hexadecimal : Unit::Number);
+        if (std::holds_alternative<std::uint64_t>(cell))
+            line += format(cell, columns[index].unit == Unit::Hexadecimal ? Unit::Hexadecimal : Unit::Number);
     }
     return line += "\r\n";
 }

@@ -13,13 +13,15 @@ namespace {
 namespace json = boost::json;
 
 json::value toJson(const Value& value) {
-    return std::visit([]<typename T>(const T& held) {
-        if constexpr (std::is_same_v<T, std::monostate>) {
-            return json::value();
-        } else {
-            return json::value(held);
-        }
-    }, value);
+    return std::visit(
+        []<typename T>(const T& held) {
+            if constexpr (std::is_same_v<T, std::monostate>) {
+                return json::value();
+            } else {
+                return json::value(held);
+            }
+        },
+        value);
 }
 
 /// An object for each row, keyed as the table's columns. `amend` may add to it.
@@ -39,11 +41,12 @@ template <typename Amend> json::array tableJson(const Scene& scene, TableId tabl
 json::object deviceJson(const Scene& scene, const Row& device) {
     const auto metric = [&](Metric which) { return toJson(valueOf(scene.state.metric(device.id, which))); };
     const auto& live = scene.state.usage(device.id).live;
-    const auto holders = tableJson(Scene(scene.trace, device.id), TableId::Holders, [&](const Row& row, json::object& object) {
-        object.erase("holder");
-        object["owner"] = scene.ownerName(row.owner);
-        object["category"] = snapshot::kCategoryKeys[row.category()];
-    });
+    const auto holders =
+        tableJson(Scene(scene.trace, device.id), TableId::Holders, [&](const Row& row, json::object& object) {
+            object.erase("holder");
+            object["owner"] = scene.ownerName(row.owner);
+            object["category"] = snapshot::kCategoryKeys[row.category()];
+        });
     return {{"kind", nameOf(Scene::keyOf(device).kind)},
             {"index", device.key},
             {"name", device.label != 0 ? json::value(scene.text(device.label)) : json::value()},
@@ -77,7 +80,9 @@ json::object reportJson(const Scene& scene) {
     report["kernels"] = tableJson(scene, TableId::Kernels, [&](const Row& kernel, json::object& object) {
         auto& holders = object["holders"].emplace_array();
         for (const auto* hold : scene.holdsOn(Role::KernelReference, kernel.id)) {
-            holders.push_back({{"owner", scene.text(hold->label)}, {"references", hold->amount}, {"closed", scene.isGone(hold->owner)}});
+            holders.push_back({{"owner", scene.text(hold->label)},
+                               {"references", hold->amount},
+                               {"closed", scene.isGone(hold->owner)}});
         }
     });
     report["caches"] = tableJson(scene, TableId::Caches, [&](const Row& cache, json::object& object) {
@@ -90,7 +95,8 @@ json::object reportJson(const Scene& scene) {
     }
     auto& findings = report["findings"].emplace_array();
     for (const auto& finding : findProblems(scene)) {
-        findings.push_back({{"kind", keyOf(finding.kind)}, {"summary", finding.summary},
+        findings.push_back({{"kind", keyOf(finding.kind)},
+                            {"summary", finding.summary},
                             {"verdict", finding.verdict.empty() ? json::value() : json::value(finding.verdict)}});
     }
     return report;

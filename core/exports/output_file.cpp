@@ -23,7 +23,8 @@ int pour(int descriptor, const std::function<void(const Sink&)>& produce) {
     return error == 0 && fflush(file.get()) != 0 ? errno : error;
 }
 
-int replaceWhole(const std::filesystem::path& target, const struct stat* former, const std::function<void(const Sink&)>& produce) {
+int replaceWhole(const std::filesystem::path& target, const struct stat* former,
+                 const std::function<void(const Sink&)>& produce) {
     if (former != nullptr && access(target.c_str(), W_OK) != 0) return errno;
     const auto folder = target.parent_path();
     const auto draft = folder / fmt::format(".tenure-{:08x}.tmp", std::random_device()());
@@ -48,7 +49,7 @@ int replaceWhole(const std::filesystem::path& target, const struct stat* former,
 } // namespace
 
 Status writeFile(const std::filesystem::path& path, const std::function<void(const Sink&)>& produce) {
-    struct stat former {};
+    struct stat former{};
     const bool exists = stat(path.c_str(), &former) == 0;
     int error = 0;
     if (path == "-") {

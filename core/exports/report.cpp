@@ -19,21 +19,26 @@ void writeTable(const Scene& scene, std::string_view title, TableId table, std::
         if (column.look == Look::Hidden || column.look == Look::Trend) continue;
         rightAligned.push_back(column.unit != Unit::Text);
         lines.front().emplace_back(column.title);
-        for (std::size_t row = 0; row < page.rows.size(); ++row) lines[row + 1].push_back(format(page.rows[row].cells[index], column.unit));
+        for (std::size_t row = 0; row < page.rows.size(); ++row)
+            lines[row + 1].push_back(format(page.rows[row].cells[index], column.unit));
     }
     const auto part = page.totalRows > most ? fmt::format(" ({} of {})", most, formatCount(page.totalRows)) : "";
     sink(fmt::format("\n{}{}\n{}", title, part, alignColumns(lines, rightAligned)));
 }
 
 void writeDevices(const Scene& scene, const Sink& sink) {
-    std::vector<std::vector<std::string>> lines{{"Device", "In use", "Peak", "Reserved", "Capacity", "Tensors", "Allocations"}};
+    std::vector<std::vector<std::string>> lines{
+        {"Device", "In use", "Peak", "Reserved", "Capacity", "Tensors", "Allocations"}};
     for (const auto* device : scene.devices()) {
         const auto& live = scene.state.usage(device->id).live;
-        const auto metric = [&](Metric which, Unit unit) { return format(valueOf(scene.state.metric(device->id, which)), unit); };
-        lines.push_back({Scene::keyOf(*device).text(), formatBytes(live.bytes), metric(Metric::PeakLiveBytes, Unit::Bytes),
+        const auto metric = [&](Metric which, Unit unit) {
+            return format(valueOf(scene.state.metric(device->id, which)), unit);
+        };
+        lines.push_back({Scene::keyOf(*device).text(), formatBytes(live.bytes),
+                         metric(Metric::PeakLiveBytes, Unit::Bytes),
                          format(valueOf(scene.reservedBytes(device->id)), Unit::Bytes),
-                         format(device->amount != 0 ? Value(device->amount) : Value(), Unit::Bytes), formatCount(live.count),
-                         metric(Metric::Allocations, Unit::Count)});
+                         format(device->amount != 0 ? Value(device->amount) : Value(), Unit::Bytes),
+                         formatCount(live.count), metric(Metric::Allocations, Unit::Count)});
     }
     if (lines.size() > 1) sink("\nDevices\n" + alignColumns(lines, {false, true, true, true, true, true, true}));
 }
@@ -47,12 +52,14 @@ std::string alignColumns(const std::vector<std::vector<std::string>>& lines, con
     };
     std::vector<std::size_t> widths(rightAligned.size());
     for (const auto& line : lines) {
-        for (std::size_t column = 0; column < line.size(); ++column) widths[column] = std::clamp(lengthOf(line[column]), widths[column], kWidest);
+        for (std::size_t column = 0; column < line.size(); ++column)
+            widths[column] = std::clamp(lengthOf(line[column]), widths[column], kWidest);
     }
     std::string text;
     for (const auto& line : lines) {
         for (std::size_t column = 0; column < line.size(); ++column) {
-            text += fmt::format(fmt::runtime(rightAligned[column] ? "  {:>{}}" : "  {:<{}}"), line[column], widths[column]);
+            text +=
+                fmt::format(fmt::runtime(rightAligned[column] ? "  {:>{}}" : "  {:<{}}"), line[column], widths[column]);
         }
         text.erase(text.find_last_not_of(' ') + 1);
         text += '\n';
@@ -62,14 +69,19 @@ std::string alignColumns(const std::vector<std::vector<std::string>>& lines, con
 
 void writeTextReport(const Scene& scene, const Sink& sink) {
     const auto& trace = scene.trace;
-    const std::array states{trace.snapshotName.empty() ? "running for" : "as it was after", "exited after", "died after"};
-    sink(fmt::format("{} (pid {} on {}), {} {}\n", printable(trace.process.name), trace.process.pid, printable(trace.process.host),
-                     states.at(variantOf(trace.liveness)), formatDuration(scene.now)));
-    if (trace.journal.lostEvents > 0) sink(formatCount(trace.journal.lostEvents, "event") + " could not be followed; the totals are exact.\n");
-    if (trace.untrackedRows > 0) sink(formatCount(trace.untrackedRows, "object") + " did not fit the feed and are not listed.\n");
-    for (const auto& finding : findProblems(scene)) sink(fmt::format("\n{}: {}\n", titleOf(finding.kind), printable(finding.summary)));
+    const std::array states{trace.snapshotName.empty() ? "running for" : "as it was after", "exited after",
+                            "died after"};
+    sink(fmt::format("{} (pid {} on {}), {} {}\n", printable(trace.process.name), trace.process.pid,
+                     printable(trace.process.host), states.at(variantOf(trace.liveness)), formatDuration(scene.now)));
+    if (trace.journal.lostEvents > 0)
+        sink(formatCount(trace.journal.lostEvents, "event") + " could not be followed; the totals are exact.\n");
+    if (trace.untrackedRows > 0)
+        sink(formatCount(trace.untrackedRows, "object") + " did not fit the feed and are not listed.\n");
+    for (const auto& finding : findProblems(scene))
+        sink(fmt::format("\n{}: {}\n", titleOf(finding.kind), printable(finding.summary)));
     writeDevices(scene, sink);
-    writeTable(scene, "Largest holders on " + format(scene.deviceName(scene.device), Unit::Text), TableId::Holders, 10, sink);
+    writeTable(scene, "Largest holders on " + format(scene.deviceName(scene.device), Unit::Text), TableId::Holders, 10,
+               sink);
     writeTable(scene, "Kernels", TableId::Kernels, 20, sink);
     writeTable(scene, "Caches", TableId::Caches, 20, sink);
     writeTable(scene, "Graphs", TableId::Graphs, 10, sink);

@@ -9,6 +9,7 @@ namespace tenure {
 void writeTextReport(const Scene& scene, const Sink& sink);
 
 /// Lines with aligned columns, the first being the header. Columns marked in `rightAligned` are numbers.
-[[nodiscard]] std::string alignColumns(const std::vector<std::vector<std::string>>& lines, const std::vector<bool>& rightAligned);
+[[nodiscard]] std::string alignColumns(const std::vector<std::vector<std::string>>& lines,
+                                       const std::vector<bool>& rightAligned);
 
 } // namespace tenure

@@ -82,7 +82,8 @@ private:
         if (snapshot::isText(field.member)) {
             (cell.is_string() ? cell.get_string() : cell.emplace_string()) = text(static_cast<Ref>(number));
         } else if (!field.choices.empty()) {
-            (cell.is_string() ? cell.get_string() : cell.emplace_string()) = field.choices[number % field.choices.size()];
+            (cell.is_string() ? cell.get_string() : cell.emplace_string()) =
+                field.choices[number % field.choices.size()];
         } else if (number == kUnknown) {
             cell = nullptr;
         } else {
@@ -90,7 +91,8 @@ private:
         }
     }
 
-    template <typename List, typename RowOf> void writeTable(const snapshot::Table& table, const List& list, RowOf rowOf) {
+    template <typename List, typename RowOf>
+    void writeTable(const snapshot::Table& table, const List& list, RowOf rowOf) {
         json::value line = json::array();
         auto& cells = line.get_array();
         for (const auto& field : table.fields) cells.emplace_back(field.name);
@@ -98,7 +100,8 @@ private:
         member("columns", line);
         open("rows", "[");
         for (const auto& entry : list) {
-            for (std::size_t index = 0; index < cells.size(); ++index) fill(cells[index], rowOf(entry), table.fields[index]);
+            for (std::size_t index = 0; index < cells.size(); ++index)
+                fill(cells[index], rowOf(entry), table.fields[index]);
             element(line);
         }
         close("]}");
@@ -145,8 +148,11 @@ private:
         for (const auto* list : {&journal.incidents, &journal.gaps}) {
             for (const auto& incident : *list) {
                 const auto& table = snapshot::markTable(incident.mark.kind);
-                json::object object{{"kind", table.name}, {"until_ns", incident.until}, {"times", incident.times},
-                                    {"owner_name", text(incident.ownerName)}, {"live_bytes", incident.liveBytes}};
+                json::object object{{"kind", table.name},
+                                    {"until_ns", incident.until},
+                                    {"times", incident.times},
+                                    {"owner_name", text(incident.ownerName)},
+                                    {"live_bytes", incident.liveBytes}};
                 for (const auto& field : table.fields) fill(object[field.name], incident.mark, field);
                 element(object);
             }
@@ -154,7 +160,8 @@ private:
         close("]");
         open("reference_changes", "[");
         for (const auto* kernel : byKey(journal.referenceChanges)) {
-            for (const auto& change : kernel->second) element({kernel->first, change.time, text(change.holder), change.before, change.after});
+            for (const auto& change : kernel->second)
+                element({kernel->first, change.time, text(change.holder), change.before, change.after});
         }
         close("]");
         open("missed_keys", "[");
@@ -178,7 +185,8 @@ private:
 
 void writeSnapshot(const Trace& trace, std::string_view name, const Sink& sink) {
     if (name.empty()) name = trace.snapshotName;
-    SnapshotWriter(trace, sink).write(name.empty() ? trace.process.name + " at " + formatMoment(trace.now) : std::string(name));
+    SnapshotWriter(trace, sink)
+        .write(name.empty() ? trace.process.name + " at " + formatMoment(trace.now) : std::string(name));
 }
 
 } // namespace tenure

@@ -17,7 +17,6 @@ struct tenure_allocator {
     struct Range {
         tenure::feed::PoolLedger::Entry entry;
         std::uint64_t bytes = 0;
-        tenure::OwnerRef owner;
     };
     tenure_allocator(const tenure::DeviceDescription& device, std::string_view name) : ledger(device, name, 1, 0) {}
 
@@ -59,9 +58,11 @@ struct tenure_cache {
 namespace tenure {
 namespace {
 
-static_assert(TENURE_RESULTS == static_cast<int>(Category::Results) && TENURE_CUDA == static_cast<int>(DeviceKind::Cuda));
+static_assert(TENURE_RESULTS == static_cast<int>(Category::Results) &&
+              TENURE_CUDA == static_cast<int>(DeviceKind::Cuda));
 
-/// Runs `report` if there is an object and a feed. No exception may reach a C caller, so short of memory a report is lost.
+/// Runs `report` if there is an object and a feed. No exception may reach a C caller, so short of memory a report is
+/// lost.
 template <typename Report> void guarded(const void* object, Report report) noexcept {
     try {
         if (object != nullptr && feed::active()) report();
@@ -70,17 +71,20 @@ template <typename Report> void guarded(const void* object, Report report) noexc
 }
 
 template <typename T, typename... Arguments> T* openGuarded(const Arguments&... arguments) noexcept {
-    T* opened = nullptr;
-    guarded(&opened, [&] { opened = new T(arguments...); });
-    return opened;
+    try {
+        return feed::active() ? new T(arguments...) : nullptr;
+    } catch (const std::exception&) {
+        return nullptr;
+    }
 }
 
 std::string_view textOf(const char* text) {
     return text != nullptr ? text : "";
 }
 
-OwnerRef refOf(const tenure_owner* owner) {
-    return owner != nullptr ? owner->owner.ref() : OwnerRef();
+const OwnerRef& refOf(const tenure_owner* owner) {
+    static const OwnerRef kNobody;
+    return owner != nullptr ? owner->owner.ref() : kNobody;
 }
 
 DeviceKey keyOf(tenure_device_kind kind, std::uint32_t index) {
@@ -95,7 +99,8 @@ using Ranges = HashMap<const void*, tenure_allocator::Range>;
 
 /// Calls `publish` under the lock for an address that `ranges` lacks; otherwise reports `complaint`.
 template <typename Publish>
-void addRange(tenure_allocator& allocator, Ranges& ranges, const void* address, const char* complaint, Publish publish) {
+void addRange(tenure_allocator& allocator, Ranges& ranges, const void* address, const char* complaint,
+              Publish publish) {
     std::unique_lock lock(allocator.ledger.domain());
     const auto [place, isNew] = ranges.try_emplace(address);
     if (isNew) return publish(place->second);
@@ -106,12 +111,11 @@ void addRange(tenure_allocator& allocator, Ranges& ranges, const void* address, 
 template <typename Withdraw>
 void removeRange(tenure_allocator& allocator, Ranges& ranges, const void* address, const char* complaint,
                  Withdraw withdraw) {
-    tenure_allocator::Range range; // Outlives the lock: letting go of an owner may publish.
+    OwnerRef last; // Outlives the lock: letting go of an owner may publish.
     std::unique_lock lock(allocator.ledger.domain());
     if (const auto place = ranges.find(address); place != ranges.end()) {
-        range = std::move(place->second);
-        ranges.erase(place);
-        return withdraw(range);
+        last = withdraw(place->second);
+        return ranges.erase(place);
     }
     lock.unlock();
     reportMisuse(complaint);
@@ -143,8 +147,11 @@ tenure_allocator* tenure_allocator_open(const char* name, tenure_device_kind kin
 void tenure_allocator_close(tenure_allocator* allocator) {
     guarded(allocator, [&] {
         const std::unique_ptr<tenure_allocator> closing(allocator);
+        std::vector<tenure::OwnerRef> owners;
+        owners.reserve(allocator->blocks.size());
         const std::scoped_lock lock(allocator->ledger.domain());
-        for (const auto& [address, block] : allocator->blocks) allocator->ledger.freed(block.entry, block.bytes);
+        for (const auto& [address, block] : allocator->blocks)
+            owners.push_back(allocator->ledger.freed(block.entry, block.bytes));
         for (const auto& [address, range] : allocator->segments) allocator->ledger.released(range.entry, range.bytes);
     });
 }
@@ -158,10 +165,9 @@ void tenure_allocated(tenure_allocator* allocator, const void* address, uint64_t
         label.category = static_cast<tenure::Category>(static_cast<unsigned>(category) % tenure::kCategories);
         tenure::addRange(*allocator, allocator->blocks, address, "tenure_allocated: the address is already allocated",
                          [&](tenure_allocator::Range& block) {
-                             block.owner = tenure::refOf(owner);
                              block.bytes = bytes;
                              block.entry = allocator->ledger.allocated(reinterpret_cast<std::uintptr_t>(address), bytes,
-                                                                       block.owner.id(), label, 0);
+                                                                       tenure::refOf(owner), label, 0);
                              allocator->liveBytes += bytes;
                          });
     });
@@ -172,8 +178,8 @@ void tenure_freed(tenure_allocator* allocator, const void* address) {
     guarded(allocator, [&] {
         tenure::removeRange(*allocator, allocator->blocks, address, "tenure_freed: the address is not allocated",
                             [&](const tenure_allocator::Range& block) {
-                                allocator->ledger.freed(block.entry, block.bytes);
                                 allocator->liveBytes -= block.bytes;
+                                return allocator->ledger.freed(block.entry, block.bytes);
                             });
     });
 }
@@ -195,6 +201,7 @@ void tenure_released(tenure_allocator* allocator, const void* address) {
                             [&](const tenure_allocator::Range& range) {
                                 allocator->ledger.released(range.entry, range.bytes);
                                 allocator->reservedBytes -= range.bytes;
+                                return tenure::OwnerRef();
                             });
     });
 }
@@ -223,7 +230,7 @@ void tenure_referenced(tenure_kernels* kernels, const char* name, const tenure_o
     using namespace tenure;
     if (change == 0) return;
     guarded(kernels, [&] {
-        const auto holder = refOf(owner);
+        const auto& holder = refOf(owner);
         const auto text = textOf(name);
         if (text.empty()) return reportMisuse("tenure_referenced: the kernel's name is empty", holder.id());
         const std::scoped_lock lock(kernels->mutex);
@@ -232,11 +239,13 @@ void tenure_referenced(tenure_kernels* kernels, const char* name, const tenure_o
         std::int64_t count = 0;
         if (__builtin_add_overflow(hold != nullptr ? hold->count : 0, change, &count) || count < 0) {
             return reportMisuse("tenure_referenced: the count of \"" + holder.name() + "\" on " + std::string(text) +
-                                    " would " + (change < 0 ? "fall below zero" : "overflow"), holder.id());
+                                    " would " + (change < 0 ? "fall below zero" : "overflow"),
+                                holder.id());
         }
         if (kernel == nullptr) {
             kernel = &kernels->byName[std::string(text)];
-            kernel->row = feed::Published({.parent = kernels->device, .label = feed::intern(text), .kind = Kind::Kernel});
+            kernel->row =
+                feed::Published({.parent = kernels->device, .label = feed::intern(text), .kind = Kind::Kernel});
         }
         if (hold == nullptr) {
             auto row = holder.hold(Role::KernelReference, kernel->row.id(), 0);

@@ -24,8 +24,8 @@ public:
     ~CacheLedger();
 
     void lookedUp(bool hit) noexcept {
-        counters().add(Metric::Lookups);
-        if (!hit) counters().add(Metric::Misses);
+        m_counters.add(Metric::Lookups);
+        if (!hit) m_counters.add(Metric::Misses);
     }
     void lookedUp(Domain& domain, std::uint64_t keyHash, bool hit, Ref keyText) noexcept {
         lookedUp(hit);
@@ -38,21 +38,15 @@ public:
     void holds(std::uint64_t entries, std::uint64_t bytes) noexcept;
 
 private:
-    struct Rows {
-        explicit Rows(const Row& row) : cache(row), counters(cache.id(), {Metric::Lookups, Metric::Misses, Metric::Evictions}) {}
-        Published cache;
-        Counters counters;
-    };
-
-    Counters& counters() noexcept { return m_rows->counters; }
     void record(Domain& domain, Outcome outcome, Row row) noexcept {
-        row.parent = m_rows->cache.id();
+        row.parent = m_row.id();
         row.kind = Kind::Lookup;
         row.variant = variantOf(outcome);
         domain.mark(row);
     }
 
-    std::unique_ptr<Rows> m_rows;
+    Published m_row;
+    Counters m_counters;
     bool m_reportsSize = false;
 };
 

@@ -16,7 +16,8 @@ namespace tenure::feed {
 
 [[nodiscard]] inline std::uint64_t readTicks([[maybe_unused]] bool tsc) noexcept {
 #if defined(__x86_64__)
-    if (tsc) [[likely]] return __builtin_ia32_rdtsc();
+    if (tsc) [[likely]]
+        return __builtin_ia32_rdtsc();
 #endif
     return static_cast<std::uint64_t>(nanosecondsOf(CLOCK_MONOTONIC));
 }

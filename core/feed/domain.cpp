@@ -28,7 +28,7 @@ bool Domain::growTable() noexcept {
     const auto chunk = RowTable::chunkOf(m_slots);
     if (m_ring != nullptr && m_chunks[chunk] == nullptr && m_refusals++ % kRefusalsBetweenTries == 0) {
         try {
-            m_freeSlots.reserve(RowTable::startOf(chunk + 1));
+            m_freeSlots.resize(RowTable::startOf(chunk + 1));
             if (const auto offset = m_region->extend(RowTable::sizeOf(chunk) * sizeof(Row))) {
                 m_chunks[chunk] = m_region->at<Row>(offset);
                 m_header->table.chunks[chunk].store(offset, std::memory_order_release);
@@ -42,7 +42,7 @@ bool Domain::growTable() noexcept {
         return false;
     }
     m_slots += kSlotsAtOnce;
-    for (Slot back = 1; back <= kSlotsAtOnce; ++back) m_freeSlots.push_back(m_slots - back);
+    for (Slot back = 1; back <= kSlotsAtOnce; ++back) m_freeSlots[m_freeCount++] = m_slots - back;
     m_header->slotCount.store(m_slots, std::memory_order_release);
     return true;
 }
@@ -52,13 +52,13 @@ void Domain::forgetUntracked() noexcept {
 }
 
 /// Runs before each quarter of the ring is overwritten, and spares that quarter if a reader may not have had it yet.
-void Domain::growRingIfHot(std::uint64_t ticks) noexcept {
+void Domain::growRingIfHot() noexcept {
     constexpr std::uint64_t kKeptTicks = 1ULL << 32; // One to four seconds on either clock.
     const auto capacity = m_mask + 1;
     const auto bits = static_cast<unsigned>(std::countr_zero(capacity));
     const auto nextCheck = m_head + (capacity / 4);
     if (bits == kLastRingBits || nextCheck < m_firstPosition + capacity) return;
-    if (ticks - m_ring[nextCheck & m_mask].ticks < kKeptTicks) replaceRing(bits + 2);
+    if (readTicks(m_usesTsc) - m_ring[nextCheck & m_mask].ticks < kKeptTicks) replaceRing(bits + 2);
 }
 
 void Domain::replaceRing(unsigned bits) noexcept {

@@ -24,24 +24,33 @@ public:
     void unlock() noexcept { m_lock.unlock(); }
 
     [[nodiscard]] Id newId() noexcept {
-        if (m_nextId == m_endId) [[unlikely]] refillIds();
+        if (m_nextId == m_endId) [[unlikely]]
+            refillIds();
         return m_nextId++;
     }
 
     /// Publishes a new row and sets its `since`. Returns kNoSlot if the feed is off or has no room for it.
-    [[nodiscard]] Slot add(Row& row) noexcept {
+    /// Inlined, so that the row goes from registers to the feed: copying one just built on the stack stalls the
+    /// processor.
+    [[nodiscard, gnu::always_inline]] Slot add(Row& row) noexcept {
         if (m_region == nullptr) return kNoSlot;
-        if (m_freeSlots.empty() && !growTable()) [[unlikely]] return kNoSlot;
-        const Slot slot = m_freeSlots.back();
-        m_freeSlots.pop_back();
-        const auto ticks = readTicks(m_usesTsc);
-        row.since = static_cast<Time>(ticks);
-        put(ticks, slot, row);
+        if (m_freeCount == 0 && !growTable()) [[unlikely]]
+            return kNoSlot;
+        const Slot slot = m_freeSlots[--m_freeCount];
+        auto& place = rowAt(slot);
+        auto& record = begin(slot, Op::Put, row.kind);
+        row.since = static_cast<Time>(record.ticks);
+        record.row = row;
+        publish();
+        place = row;
         return slot;
     }
 
     void update(Slot slot, const Row& row) noexcept {
-        if (m_region != nullptr && slot != kNoSlot) put(readTicks(m_usesTsc), slot, row);
+        if (m_region == nullptr || slot == kNoSlot) return;
+        begin(slot, Op::Put, row.kind).row = row;
+        publish();
+        rowAt(slot) = row;
     }
 
     void drop(Slot slot, Id id, Kind kind) noexcept {
@@ -50,18 +59,18 @@ public:
             forgetUntracked();
             return;
         }
-        begin(readTicks(m_usesTsc), slot, Op::Drop, kind).row.id = id;
+        auto& place = rowAt(slot);
+        m_freeSlots[m_freeCount++] = slot;
+        begin(slot, Op::Drop, kind).row.id = id;
         publish();
-        rowAt(slot).id = 0;
-        m_freeSlots.push_back(slot); // Room for every slot is reserved.
+        place.id = 0;
     }
 
     void mark(const Row& row) noexcept {
         if (m_ring == nullptr) return;
-        const auto ticks = readTicks(m_usesTsc);
-        auto& record = begin(ticks, kNoSlot, Op::Mark, row.kind);
+        auto& record = begin(kNoSlot, Op::Mark, row.kind);
         record.row = row;
-        record.row.since = static_cast<Time>(ticks);
+        record.row.since = static_cast<Time>(record.ticks);
         publish();
     }
 
@@ -72,11 +81,15 @@ public:
     }
 
 private:
-    Record& begin(std::uint64_t ticks, Slot slot, Op op, Kind kind) noexcept {
-        if ((m_head & (m_mask >> 2)) == 0) [[unlikely]] growRingIfHot(ticks);
-        __builtin_prefetch(&m_ring[(m_head + 8) & m_mask], 1);
+    /// Reading the clock takes a while, so whatever can be loaded before it is.
+    [[gnu::always_inline]] Record& begin(Slot slot, Op op, Kind kind) noexcept {
+        if ((m_head & (m_mask >> 2)) == 0) [[unlikely]]
+            growRingIfHot();
+        const auto& upcoming = m_ring[(m_head + 8) & m_mask];
+        __builtin_prefetch(&upcoming, 1);
+        __builtin_prefetch(&upcoming.row.amount, 1);
         auto& record = m_ring[m_head & m_mask];
-        record.ticks = ticks;
+        record.ticks = readTicks(m_usesTsc);
         record.slot = slot;
         record.op = op;
         record.kind = kind;
@@ -86,20 +99,15 @@ private:
         m_header->head.store(++m_head, std::memory_order_release);
         std::atomic_thread_fence(std::memory_order_release); // The table and the next record change after the head.
     }
-    void put(std::uint64_t ticks, Slot slot, const Row& row) noexcept {
-        begin(ticks, slot, Op::Put, row.kind).row = row;
-        publish();
-        rowAt(slot) = row;
-    }
     Row& rowAt(Slot slot) noexcept {
         const auto chunk = RowTable::chunkOf(slot);
         return m_chunks[chunk][slot - RowTable::startOf(chunk)];
     }
 
-    void refillIds() noexcept;
-    bool growTable() noexcept;
-    void forgetUntracked() noexcept;
-    void growRingIfHot(std::uint64_t ticks) noexcept;
+    [[gnu::cold]] void refillIds() noexcept;
+    [[gnu::cold]] bool growTable() noexcept;
+    [[gnu::cold]] void forgetUntracked() noexcept;
+    [[gnu::cold]] void growRingIfHot() noexcept;
     void replaceRing(unsigned bits) noexcept;
 
     ShortLock m_lock;
@@ -111,7 +119,8 @@ private:
     std::uint64_t m_head = 0;
     Id m_nextId = 0;
     Id m_endId = 0;
-    std::vector<Slot> m_freeSlots;
+    std::vector<Slot> m_freeSlots; ///< Has room for every slot, so a drop never allocates.
+    std::size_t m_freeCount = 0;
     std::array<Row*, RowTable::kChunks> m_chunks{};
     Slot m_slots = 0;
     std::uint64_t m_firstPosition = 0;

@@ -28,7 +28,8 @@ bool DomainReader::copyEvents(std::uint64_t position, std::vector<Record>& recor
         const auto slots = m_mapping->span<Record>(offset + sizeof ring, capacity);
         if (position < ring.firstPosition || end - position > capacity) return false;
 
-        const auto first = slots.subspan(position % capacity, std::min(end - position, capacity - (position % capacity)));
+        const auto first =
+            slots.subspan(position % capacity, std::min(end - position, capacity - (position % capacity)));
         const auto wrapped = slots.first(end - position - first.size());
         records.insert(records.end(), first.begin(), first.end());
         records.insert(records.end(), wrapped.begin(), wrapped.end());
@@ -37,7 +38,8 @@ bool DomainReader::copyEvents(std::uint64_t position, std::vector<Record>& recor
         if (head() - position < capacity) {
             const auto limit = slotCount();
             for (const auto& record : std::span(records).subspan(sizeBefore)) {
-                const bool fits = record.op == Op::Mark ? isMark(record.kind) : isState(record.kind) && record.slot < limit;
+                const bool fits =
+                    record.op == Op::Mark ? isMark(record.kind) : isState(record.kind) && record.slot < limit;
                 if (!fits || record.op > Op::Mark || (record.op != Op::Drop && record.kind != record.row.kind)) {
                     throw Corrupt{"it holds an event of no known kind"};
                 }
@@ -81,8 +83,8 @@ const Record& DomainReader::take() {
 }
 
 /// Rows may change while they are copied, but each such change is also an event. So after every piece the events since
-/// its start are replayed, from one before, whose row may not have reached the table yet. Small pieces keep a large table
-/// from taking longer to copy than the ring lasts.
+/// its start are replayed, from one before, whose row may not have reached the table yet. Small pieces keep a large
+/// table from taking longer to copy than the ring lasts.
 bool DomainReader::copyTable(std::vector<Row>& table, std::uint64_t& position) {
     constexpr std::uint64_t kRowsAtOnce = 4096;
     std::vector<Record> meanwhile;
@@ -101,7 +103,8 @@ bool DomainReader::copyTable(std::vector<Row>& table, std::uint64_t& position) {
         if (!copyEvents(position, meanwhile)) return false;
         position += meanwhile.size();
         for (const auto& record : meanwhile) {
-            if (record.op != Op::Mark && record.slot < copied) table[record.slot] = record.op == Op::Put ? record.row : Row{};
+            if (record.op != Op::Mark && record.slot < copied)
+                table[record.slot] = record.op == Op::Put ? record.row : Row{};
         }
     }
     return true;
@@ -123,7 +126,8 @@ std::uint64_t DomainReader::resynchronise(std::vector<Record>& changes) {
         const auto& row = table[slot];
         if (row.id != 0 && !isState(row.kind)) throw Corrupt{"it holds a row of no known kind"};
         const auto former = std::exchange(m_occupants[slot], {row.id, row.kind});
-        if (former.id != 0 && former.id != row.id) changes.push_back({0, slot, Op::Drop, former.kind, {.id = former.id}});
+        if (former.id != 0 && former.id != row.id)
+            changes.push_back({0, slot, Op::Drop, former.kind, {.id = former.id}});
         if (row.id != 0) changes.push_back({0, slot, Op::Put, row.kind, row});
     }
     const auto skipped = position - m_position + pending().size();

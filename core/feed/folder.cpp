@@ -32,7 +32,7 @@ std::vector<fs::path> entriesOf(const fs::path& directory) {
 }
 
 bool folderIsOurs() {
-    struct stat status {};
+    struct stat status{};
     return lstat(folder().c_str(), &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
            (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
 }
@@ -75,7 +75,7 @@ void reapDeadFeeds() {
     constexpr off_t kKeptBytes = off_t{512} << 20;
     std::multimap<std::time_t, std::pair<fs::path, off_t>, std::greater<>> dead;
     for (const auto& path : feedFiles()) {
-        struct stat status {};
+        struct stat status{};
         if (stat(path.c_str(), &status) != 0) {
             if (errno == ENOENT) unlink(path.c_str()); // A link to a memfd, which went with its process.
         } else if (const auto file = FeedFile::open(path); file && !file->writerLives()) {
@@ -99,7 +99,7 @@ Result<FeedFile> FeedFile::open(const fs::path& path) {
     static std::mutex mutex;
     static auto& ownFeeds = *new std::map<std::pair<dev_t, ino_t>, FeedFile>;
 
-    struct stat status {};
+    struct stat status{};
     if (stat(path.c_str(), &status) != 0) return failSystem("cannot open " + path.string());
     if (!S_ISREG(status.st_mode)) return fail(ErrorCode::Input, path.string() + " is not a Tenure feed");
     const std::pair identity(status.st_dev, status.st_ino);

@@ -37,7 +37,7 @@ ProcessInfo Mapping::process() const {
 }
 
 void Mapping::measure() {
-    struct stat status {};
+    struct stat status{};
     const auto size = fstat(m_file.descriptor(), &status) == 0 ? static_cast<std::uint64_t>(status.st_size) : 0;
     if (size < std::max<std::uint64_t>(m_sizeBytes, sizeof(Header))) throw Corrupt{"it was cut short"};
     m_sizeBytes = std::min(size, kMaxFeedBytes);

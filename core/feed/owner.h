@@ -32,8 +32,13 @@ public:
 
     /// The row that says this owner holds `target` once.
     [[nodiscard]] Row hold(Role role, Id target, Ref stack) const {
-        return {.owner = id(), .target = target, .amount = 1, .label = m_state != nullptr ? m_state->label : 0,
-                .stack = stack, .kind = Kind::Hold, .variant = variantOf(role)};
+        return {.owner = id(),
+                .target = target,
+                .amount = 1,
+                .label = m_state != nullptr ? m_state->label : 0,
+                .stack = stack,
+                .kind = Kind::Hold,
+                .variant = variantOf(role)};
     }
 
 private:

@@ -11,7 +11,8 @@ struct KnownDevice {
 
     Published row;
     DeviceTotals totals;
-    std::vector<std::unique_ptr<Counters>> spareCounters;
+    std::vector<Counters> spareCounters;
+    std::vector<PoolLedger*> pools;
 };
 
 struct KnownDevices {
@@ -41,20 +42,29 @@ DeviceTotals::DeviceTotals(Id device) : counters(device, {Metric::PeakLiveBytes}
 
 PoolLedger::PoolLedger(const DeviceDescription& device, std::string_view name, std::uint64_t granuleBytes,
                        std::uint8_t flags)
-    : m_domain(claimDomain()), m_deviceKey(device.key),
-      m_row{.parent = publishDevice(device), .amount = granuleBytes, .label = intern(name), .kind = Kind::Pool,
-            .flags = flags} {
+    : m_domain(claimDomain()), m_deviceKey(device.key), m_row{.parent = publishDevice(device),
+                                                              .amount = granuleBytes,
+                                                              .label = intern(name),
+                                                              .kind = Kind::Pool,
+                                                              .flags = flags} {
     {
         const std::scoped_lock lock(knownDevices().mutex);
         auto& known = knownDevices().byKey.at(m_deviceKey);
         m_totals = &known.totals;
         if (known.spareCounters.empty()) {
-            known.spareCounters.push_back(std::make_unique<Counters>(
-                m_row.parent, std::initializer_list<Metric>{Metric::Allocations, Metric::UntrackedBlocks,
-                                                            Metric::UntrackedLiveBytes, Metric::UntrackedReservedBytes}));
+            known.spareCounters.emplace_back(m_row.parent,
+                                             std::initializer_list<Metric>{Metric::Allocations, Metric::UntrackedBlocks,
+                                                                           Metric::UntrackedLiveBytes,
+                                                                           Metric::UntrackedReservedBytes});
         }
         m_counters = std::move(known.spareCounters.back());
         known.spareCounters.pop_back();
+        m_sharesDevice = !known.pools.empty();
+        if (known.pools.size() == 1) {
+            const std::scoped_lock otherLock(known.pools.front()->domain());
+            known.pools.front()->m_sharesDevice = true;
+        }
+        known.pools.push_back(this);
     }
     if (m_row.has(flag::kSegments)) m_totals->counters.enable(Metric::PeakReservedBytes);
     const std::scoped_lock lock(*m_domain);
@@ -63,13 +73,14 @@ PoolLedger::PoolLedger(const DeviceDescription& device, std::string_view name, s
 }
 
 PoolLedger::~PoolLedger() {
-    if (!active()) return;
     {
         const std::scoped_lock lock(*m_domain);
         m_domain->drop(m_slot, m_row.id, Kind::Pool);
     }
     const std::scoped_lock lock(knownDevices().mutex);
-    knownDevices().byKey.find(m_deviceKey)->second.spareCounters.push_back(std::move(m_counters));
+    auto& known = knownDevices().byKey.find(m_deviceKey)->second;
+    known.spareCounters.push_back(std::move(m_counters));
+    std::erase(known.pools, this);
 }
 
 PoolLedger::Entry PoolLedger::reserved(std::uint64_t address, std::uint64_t bytes) noexcept {
@@ -81,22 +92,28 @@ PoolLedger::Entry PoolLedger::reserved(std::uint64_t address, std::uint64_t byte
     Row row{.id = m_domain->newId(), .parent = m_row.id, .key = address, .amount = bytes, .kind = Kind::Segment};
     const Slot slot = m_domain->add(row);
     m_totals->counters.raise(Metric::PeakReservedBytes, m_totals->reservedBytes += bytes);
-    if (slot == kNoSlot) m_counters->add(Metric::UntrackedReservedBytes, bytes);
+    if (slot == kNoSlot) m_counters.add(Metric::UntrackedReservedBytes, bytes);
     return {row.id, slot};
 }
 
 void PoolLedger::released(Entry entry, std::uint64_t bytes) noexcept {
     m_domain->drop(entry.slot, entry.id, Kind::Segment);
     m_totals->reservedBytes -= bytes;
-    if (entry.slot == kNoSlot) m_counters->add(Metric::UntrackedReservedBytes, -bytes);
+    if (entry.slot == kNoSlot) m_counters.add(Metric::UntrackedReservedBytes, -bytes);
 }
 
 void PoolLedger::outOfMemory(std::uint64_t bytes, Id owner, const BlockLabel& label,
                              std::optional<std::uint64_t> poolFreeBytes,
                              std::optional<std::uint64_t> deviceFreeBytes) noexcept {
-    m_domain->mark({.parent = device(), .owner = owner, .target = poolFreeBytes.value_or(kUnknown),
-                    .key = deviceFreeBytes.value_or(kUnknown), .amount = bytes, .label = label.name,
-                    .detail = label.type, .stack = label.stack, .kind = Kind::OutOfMemory});
+    m_domain->mark({.parent = device(),
+                    .owner = owner,
+                    .target = poolFreeBytes.value_or(kUnknown),
+                    .key = deviceFreeBytes.value_or(kUnknown),
+                    .amount = bytes,
+                    .label = label.name,
+                    .detail = label.type,
+                    .stack = label.stack,
+                    .kind = Kind::OutOfMemory});
 }
 
 } // namespace tenure::feed

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <tenure/base/device_key.h>
-#include <tenure/feed/owner.h>
+#include <tenure/feed/owner_tally.h>
 
 #include <optional>
 
@@ -41,6 +41,7 @@ public:
     struct Entry {
         Id id = 0;
         Slot slot = kNoSlot;
+        std::uint32_t owner = 0; ///< Its place in the ledger's tally.
     };
 
     PoolLedger(const DeviceDescription& device, std::string_view name, std::uint64_t granuleBytes, std::uint8_t flags);
@@ -51,23 +52,35 @@ public:
     [[nodiscard]] Domain& domain() const { return *m_domain; }
     [[nodiscard]] Id device() const { return m_row.parent; }
 
-    [[nodiscard]] Entry allocated(std::uint64_t address, std::uint64_t bytes, Id owner, const BlockLabel& label,
-                                  std::uint64_t stream) noexcept {
-        Row row{.id = m_domain->newId(), .parent = m_row.id, .owner = owner, .target = stream, .key = address,
-                .amount = bytes, .label = label.name, .detail = label.type, .stack = label.stack, .kind = Kind::Block,
+    [[nodiscard]] Entry allocated(std::uint64_t address, std::uint64_t bytes, const OwnerRef& owner,
+                                  const BlockLabel& label, std::uint64_t stream) {
+        const auto tally = m_owners.add(owner);
+        Row row{.id = m_domain->newId(),
+                .parent = m_row.id,
+                .owner = owner.id(),
+                .target = stream,
+                .key = address,
+                .amount = bytes,
+                .label = label.name,
+                .detail = label.type,
+                .stack = label.stack,
+                .kind = Kind::Block,
                 .variant = variantOf(label.category)};
         const Slot slot = m_domain->add(row);
-        m_counters->add(Metric::Allocations);
-        m_totals->counters.raise(Metric::PeakLiveBytes,
-                                 m_totals->liveBytes.fetch_add(bytes, std::memory_order_relaxed) + bytes);
-        if (slot == kNoSlot) [[unlikely]] countUntracked(1, bytes);
-        return {row.id, slot};
+        m_counters.add(Metric::Allocations);
+        m_totals->counters.raise(Metric::PeakLiveBytes, addLive(bytes));
+        if (slot == kNoSlot) [[unlikely]]
+            countUntracked(1, bytes);
+        return {row.id, slot, tally};
     }
 
-    void freed(Entry entry, std::uint64_t bytes) noexcept {
+    /// The result may be the last reference to the block's owner, so it must be kept until the domain is unlocked.
+    [[nodiscard]] OwnerRef freed(Entry entry, std::uint64_t bytes) noexcept {
         m_domain->drop(entry.slot, entry.id, Kind::Block);
-        m_totals->liveBytes.fetch_sub(bytes, std::memory_order_relaxed);
-        if (entry.slot == kNoSlot) [[unlikely]] countUntracked(-1ULL, -bytes);
+        addLive(-bytes);
+        if (entry.slot == kNoSlot) [[unlikely]]
+            countUntracked(-1ULL, -bytes);
+        return m_owners.remove(entry.owner);
     }
 
     [[nodiscard]] Entry reserved(std::uint64_t address, std::uint64_t bytes) noexcept;
@@ -76,15 +89,26 @@ public:
                      std::optional<std::uint64_t> deviceFreeBytes) noexcept;
 
 private:
+    /// Most devices have one pool, whose lock then guards the device's total too.
+    std::uint64_t addLive(std::uint64_t change) noexcept {
+        auto& live = m_totals->liveBytes;
+        if (m_sharesDevice) return live.fetch_add(change, std::memory_order_relaxed) + change;
+        const auto total = live.load(std::memory_order_relaxed) + change;
+        live.store(total, std::memory_order_relaxed);
+        return total;
+    }
+
     void countUntracked(std::uint64_t blocks, std::uint64_t bytes) noexcept {
-        m_counters->add(Metric::UntrackedBlocks, blocks);
-        m_counters->add(Metric::UntrackedLiveBytes, bytes);
+        m_counters.add(Metric::UntrackedBlocks, blocks);
+        m_counters.add(Metric::UntrackedLiveBytes, bytes);
     }
 
     std::shared_ptr<Domain> m_domain;
     DeviceKey m_deviceKey;
+    bool m_sharesDevice = false;
     DeviceTotals* m_totals = nullptr;
-    std::unique_ptr<Counters> m_counters; ///< About the device; handed on to its next pool, so its totals never fall.
+    OwnerTally m_owners;
+    Counters m_counters; ///< About the device; handed on to its next pool, so its totals never fall.
     Row m_row;
     Slot m_slot = kNoSlot;
 };

@@ -49,6 +49,7 @@ Counters::Counters(Id subject, std::initializer_list<Metric> metrics) : m_set(cl
 }
 
 Counters::~Counters() {
+    if (m_set == nullptr) return;
     m_set->id = 0;
     if (!m_private) returnCounterSet(m_set);
 }

@@ -42,12 +42,19 @@ private:
     Slot m_slot = kNoSlot;
 };
 
-/// Totals about one row, kept in shared memory. They are for readers alone: no decision of the program may rest on them.
+/// Totals about one row, kept in shared memory. They are for readers alone: no decision of the program may rest on
+/// them.
 class Counters {
 public:
+    /// Without a subject, they can only be assigned to.
+    Counters() = default;
     Counters(Id subject, std::initializer_list<Metric> metrics);
-    Counters(const Counters&) = delete;
-    Counters& operator=(const Counters&) = delete;
+    Counters(Counters&& other) noexcept { *this = std::move(other); }
+    Counters& operator=(Counters&& other) noexcept {
+        std::swap(m_set, other.m_set);
+        std::swap(m_private, other.m_private);
+        return *this;
+    }
     ~Counters();
 
     /// Starts to show a metric that was unknown so far.
@@ -70,7 +77,7 @@ public:
 private:
     Word& at(Metric metric) noexcept { return m_set->values[variantOf(metric)]; }
 
-    CounterSet* m_set;
+    CounterSet* m_set = nullptr;
     std::unique_ptr<CounterSet> m_private; ///< Takes the writes when the feed is off or full.
 };
 

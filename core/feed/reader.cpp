@@ -28,8 +28,8 @@ Status Reader::poll(Batch& batch) {
         read(batch);
         return {};
     } catch (const Corrupt& corrupt) {
-        return fail(ErrorCode::Input,
-                    "the feed of process " + std::to_string(m_mapping->identity().pid) + " is corrupt: " + corrupt.what);
+        return fail(ErrorCode::Input, "the feed of process " + std::to_string(m_mapping->identity().pid) +
+                                          " is corrupt: " + corrupt.what);
     }
 }
 
@@ -72,8 +72,8 @@ void Reader::read(Batch& batch) {
     m_started = true;
 }
 
-/// An event stamped after the poll began may depend on one in a ring that had been read already, so it waits for the next
-/// poll, but no longer, whatever its stamp claims.
+/// An event stamped after the poll began may depend on one in a ring that had been read already, so it waits for the
+/// next poll, but no longer, whatever its stamp claims.
 void Reader::mergeByTime(std::uint64_t beforeTicks, std::span<const std::size_t> overdue, Batch& batch) {
     struct Run {
         std::uint64_t ticks;
@@ -116,7 +116,8 @@ void Reader::resynchronise(std::span<DomainReader* const> domains, Time now, Bat
     for (auto* domain : domains) lost += domain->resynchronise(changes);
     m_time = std::max(m_time, now);
     // What happened before the first look was never this reader's to lose.
-    batch.events.push_back({m_time, Op::Mark, {.since = m_polledAt, .amount = m_started ? lost : 0, .kind = Kind::Gap}});
+    batch.events.push_back(
+        {m_time, Op::Mark, {.since = m_polledAt, .amount = m_started ? lost : 0, .kind = Kind::Gap}});
 
     // Drops go first, so that no total passes through a false peak. Rows come after those that they refer to.
     batch.events.reserve(batch.events.size() + changes.size());
@@ -158,13 +159,15 @@ void Reader::sampleCounters(Batch& batch) {
             const bool had = (former.metrics >> metric & 1) != 0;
             const bool has = (sample.metrics >> metric & 1) != 0;
             const bool same = had && has && former.id == sample.id;
-            if (had && !same) batch.events.push_back({m_time, Op::Drop, {.id = former.id + metric, .kind = Kind::Counter}});
+            if (had && !same)
+                batch.events.push_back({m_time, Op::Drop, {.id = former.id + metric, .kind = Kind::Counter}});
             if (!has || (same && former.values[metric] == sample.values[metric])) continue;
             Row row{.id = sample.id + metric, .parent = subject, .kind = Kind::Counter, .variant = metric};
             // A counter born since the last poll began at zero, so all that it has counted belongs to this interval.
             if (!same && m_started && sample.values[metric] != 0) batch.events.push_back({m_time, Op::Put, row});
             row.amount = sample.values[metric];
-            if (row.is(Metric::LastLaunch) && row.amount != 0) row.amount = static_cast<std::uint64_t>(timeOf(row.amount));
+            if (row.is(Metric::LastLaunch) && row.amount != 0)
+                row.amount = static_cast<std::uint64_t>(timeOf(row.amount));
             batch.events.push_back({m_time, Op::Put, row});
         }
     }

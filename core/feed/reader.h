@@ -11,8 +11,9 @@ public:
 
     [[nodiscard]] ProcessInfo process() const { return m_mapping->process(); }
 
-    /// Replaces `batch` with what has happened since the last call. The first call gives the program's whole history if the
-    /// feed still has it, and otherwise its present state. After an error, or once the program has ended, do not call again.
+    /// Replaces `batch` with what has happened since the last call. The first call gives the program's whole history if
+    /// the feed still has it, and otherwise its present state. After an error, or once the program has ended, do not
+    /// call again.
     [[nodiscard]] Status poll(Batch& batch);
 
 private:

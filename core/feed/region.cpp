@@ -36,7 +36,7 @@ std::uint64_t chooseCapBytes() {
 
 /// A small /dev/shm, as in a container, is the job's own: data loaders die when it fills.
 bool folderHasAmpleRoom() {
-    struct statvfs space {};
+    struct statvfs space{};
     return statvfs(folder().c_str(), &space) == 0 && space.f_bavail * space.f_frsize >= 1ULL << 30;
 }
 
@@ -75,7 +75,7 @@ std::unique_ptr<Region> Region::create(bool usesTsc) {
 }
 
 bool Region::adopt(Descriptor file, bool usesTsc) {
-    struct stat status {};
+    struct stat status{};
     flock whole{.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = 0, .l_len = 1, .l_pid = 0};
     if (!file || fstat(file.get(), &status) != 0 || fcntl(file.get(), F_SETLK, &whole) != 0) return false;
     m_file = std::move(file);
@@ -103,7 +103,7 @@ bool Region::adopt(Descriptor file, bool usesTsc) {
 
 /// A program may close descriptors that it did not open, and get the number back for a file of its own.
 bool Region::stillOurFile() const noexcept {
-    struct stat status {};
+    struct stat status{};
     return fstat(m_file.get(), &status) == 0 && std::pair(status.st_dev, status.st_ino) == m_identity;
 }
 
@@ -133,8 +133,8 @@ void Region::markExited() noexcept {
 }
 
 void Region::disown() noexcept {
-    [[maybe_unused]] const void* replaced =
-        mmap(m_base, m_capBytes, PROT_READ | PROT_WRITE, MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    [[maybe_unused]] const void* replaced = mmap(m_base, m_capBytes, PROT_READ | PROT_WRITE,
+                                                 MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     m_path.clear();
     if (stillOurFile()) close(m_file.get());
     m_file.release();

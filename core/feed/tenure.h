@@ -1,8 +1,8 @@
 /* Tenure's C API: report an allocator, reference counts or caches that the program already has.
  *
  * Every function is safe from any thread and never waits for a monitor. When there is no feed (TENURE_FEED=off, or in
- * a forked child) the open functions return NULL, and every function accepts NULL and does nothing. A call that makes no
- * sense, such as freeing an address that is not allocated, changes nothing and is shown in the monitor as misuse. */
+ * a forked child) the open functions return NULL, and every function accepts NULL and does nothing. A call that makes
+ * no sense, such as freeing an address that is not allocated, changes nothing and is shown in the monitor as misuse. */
 #ifndef TENURE_FEED_TENURE_H
 #define TENURE_FEED_TENURE_H
 

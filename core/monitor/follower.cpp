@@ -46,7 +46,8 @@ Status Follower::foldInto(Trace& trace) {
     lock.lock();
     m_gatheredEvents -= folded;
     for (auto& batch : batches) {
-        if (m_spare.size() < kSpareBatches && batch.events.capacity() <= kSpareEvents) m_spare.push_back(std::move(batch));
+        if (m_spare.size() < kSpareBatches && batch.events.capacity() <= kSpareEvents)
+            m_spare.push_back(std::move(batch));
     }
     m_room.notify_one();
     return status;

@@ -8,7 +8,8 @@ namespace {
 /// A young program gets a short axis that it can fill, so that its first seconds are not a sliver.
 TimeRange rangeOf(const Frame& frame) {
     const auto [from, now] = frame.watched;
-    const bool growing = frame.situation.mode == Situation::Mode::Live || frame.situation.mode == Situation::Mode::Paused;
+    const bool growing =
+        frame.situation.mode == Situation::Mode::Live || frame.situation.mode == Situation::Mode::Paused;
     const auto whole = std::max(now - from, growing ? 10 * kSecond : 10 * kMillisecond);
     const auto span = frame.view.span == View::kWholeRun ? whole : std::min(frame.view.span, whole);
     const auto end = std::max(std::min(frame.view.end.value_or(now), now), from + span);
@@ -17,21 +18,25 @@ TimeRange rangeOf(const Frame& frame) {
 
 void describeDevices(const Scene& scene, Frame& frame) {
     for (const auto* device : scene.devices()) {
-        frame.devices.push_back({device->id, Scene::keyOf(*device), Scene::keyOf(*device).text() + (device->amount != 0 ? " · " + formatBytes(device->amount) : "")});
+        frame.devices.push_back(
+            {device->id, Scene::keyOf(*device),
+             Scene::keyOf(*device).text() + (device->amount != 0 ? " · " + formatBytes(device->amount) : "")});
     }
 }
 
 void answerCaches(const Scene& scene, const Plotter& plotter, Frame& frame) {
     constexpr std::size_t kMostTiles = 5;
     auto caches = oldestFirst(scene.state.rows(Kind::Cache));
-    std::ranges::stable_sort(caches, {}, [](const Row* cache) { return std::pair(cache->has(flag::kClosed), cache->amount == 0); });
+    std::ranges::stable_sort(caches, {},
+                             [](const Row* cache) { return std::pair(cache->has(flag::kClosed), cache->amount == 0); });
     for (const auto* cache : std::span(caches).first(std::min(caches.size(), kMostTiles))) {
         auto& tile = frame.tiles.emplace_back(plotter.cacheTile(*cache));
         if (const auto entries = scene.state.metric(cache->id, Metric::Entries); entries && cache->amount != 0) {
             tile.context = formatCount(*entries) + " of " + formatCount(cache->amount) + " entries · " + tile.context;
         }
     }
-    frame.chart = plotter.chart({plotter.lookups(frame.cache), plotter.hitRate(frame.cache), plotter.evictions(frame.cache)});
+    frame.chart =
+        plotter.chart({plotter.lookups(frame.cache), plotter.hitRate(frame.cache), plotter.evictions(frame.cache)});
 }
 
 } // namespace

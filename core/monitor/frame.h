@@ -13,7 +13,8 @@
 namespace tenure {
 
 enum class Page : std::uint8_t { Start, Overview, Memory, Kernels, Caches, Graphs, Snapshots };
-inline constexpr std::array<std::string_view, 7> kPageNames{"Start", "Overview", "Memory", "Kernels", "Caches", "Graphs", "Snapshots"};
+inline constexpr std::array<std::string_view, 7> kPageNames{"Start",  "Overview", "Memory",   "Kernels",
+                                                            "Caches", "Graphs",   "Snapshots"};
 
 struct View {
     static constexpr Time kWholeRun = 0;
@@ -49,8 +50,8 @@ struct Situation {
     enum class Mode : std::uint8_t { Empty, Live, Paused, Ended, Snapshot };
 
     Mode mode = Mode::Empty;
-    std::string opening;     ///< The source being opened, if any.
-    bool hasProgram = false; ///< Whether there is a program to go back to from a snapshot.
+    std::string opening;                   ///< The source being opened, if any.
+    bool hasProgram = false;               ///< Whether there is a program to go back to from a snapshot.
     Liveness liveness = Liveness::Running; ///< Of that program.
     Time endedAt = 0;
     std::string failure; ///< Why its feed could no longer be read.

@@ -35,14 +35,16 @@ public:
             publish(name);
             const auto opened = task(session, m_sessionThread.stopToken());
             publish({});
-            notify(opened ? Notice{Notice::Kind::Opened, name} : Notice{Notice::Kind::OpenFailed, opened.error().message});
+            notify(opened ? Notice{Notice::Kind::Opened, name}
+                          : Notice{Notice::Kind::OpenFailed, opened.error().message});
         });
     }
 
     void write(std::filesystem::path path, std::function<void(const Sink&)> produce) {
         m_fileThread.post([this, path = std::move(path), produce = std::move(produce)] {
             const auto written = writeFile(path, produce);
-            notify(written ? Notice{Notice::Kind::Done, "Saved " + path.string()} : Notice{Notice::Kind::Failed, written.error().message});
+            notify(written ? Notice{Notice::Kind::Done, "Saved " + path.string()}
+                           : Notice{Notice::Kind::Failed, written.error().message});
         });
     }
 
@@ -85,13 +87,16 @@ private:
         m_stale = false;
         m_lastSituation = m_session.situation();
         // A costly view is refreshed less often, so that most of this thread's time stays free for folding.
-        m_nextFrame = start + std::max<Clock::duration>(m_view.page == Page::Start ? kListPeriod : kFramePeriod, 4 * (Clock::now() - start));
+        m_nextFrame = start + std::max<Clock::duration>(m_view.page == Page::Start ? kListPeriod : kFramePeriod,
+                                                        4 * (Clock::now() - start));
         std::shared_ptr<const Frame> published = std::move(next);
         const std::scoped_lock lock(m_mutex);
         m_frame.swap(published);
     }
 
-    void report(const std::exception& error) { notify({Notice::Kind::Failed, std::string("the monitor failed: ") + error.what()}); }
+    void report(const std::exception& error) {
+        notify({Notice::Kind::Failed, std::string("the monitor failed: ") + error.what()});
+    }
 
     mutable std::mutex m_mutex;
     std::shared_ptr<const Frame> m_frame = std::make_shared<Frame>();
@@ -121,12 +126,13 @@ void Monitor::open(std::string source) {
 
 void Monitor::launch(std::vector<std::string> command) {
     auto name = std::filesystem::path(command.front()).filename().string();
-    m_workers->open(std::move(name), [command = std::move(command)](Session& session, const std::stop_token& stop) -> Status {
-        TENURE_TRY(program, LaunchedProgram::start(command, LaunchedProgram::Output::Shared));
-        TENURE_TRY(source, program->attach(stop));
-        session.adopt(std::move(source), {}, std::move(program));
-        return {};
-    });
+    m_workers->open(std::move(name),
+                    [command = std::move(command)](Session& session, const std::stop_token& stop) -> Status {
+                        TENURE_TRY(program, LaunchedProgram::start(command, LaunchedProgram::Output::Shared));
+                        TENURE_TRY(source, program->attach(stop));
+                        session.adopt(std::move(source), {}, std::move(program));
+                        return {};
+                    });
 }
 
 void Monitor::closeProgram() {
@@ -143,7 +149,8 @@ void Monitor::setPaused(bool paused) {
 
 void Monitor::takeSnapshot() {
     m_workers->command([workers = m_workers.get()](Session& session) {
-        if (const auto name = session.takeSnapshot(); !name.empty()) workers->notify({Notice::Kind::Done, "Took " + name});
+        if (const auto name = session.takeSnapshot(); !name.empty())
+            workers->notify({Notice::Kind::Done, "Took " + name});
     });
 }
 
@@ -163,7 +170,9 @@ void Monitor::exportSnapshot(Id number, std::filesystem::path path) {
     m_workers->command([workers = m_workers.get(), number, path = std::move(path)](Session& session) {
         const auto trace = session.frozen(number);
         if (!trace) return workers->notify({Notice::Kind::Failed, "there is nothing to export"});
-        workers->write(path, [trace, name = session.snapshotName(number)](const Sink& sink) { writeSnapshot(*trace, name, sink); });
+        workers->write(path, [trace, name = session.snapshotName(number)](const Sink& sink) {
+            writeSnapshot(*trace, name, sink);
+        });
     });
 }
 
@@ -171,7 +180,9 @@ void Monitor::exportTable(TableQuery query, std::filesystem::path path) {
     m_workers->command([workers = m_workers.get(), query = std::move(query), path = std::move(path)](Session& session) {
         const auto trace = session.frozen(0);
         if (!trace) return workers->notify({Notice::Kind::Failed, "there is nothing to export"});
-        workers->write(path, [trace, query, device = workers->device()](const Sink& sink) { writeCsv(Scene(*trace, device), query, sink); });
+        workers->write(path, [trace, query, device = workers->device()](const Sink& sink) {
+            writeCsv(Scene(*trace, device), query, sink);
+        });
     });
 }
 

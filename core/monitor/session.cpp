@@ -61,8 +61,10 @@ std::string Session::snapshotName(Id number) const {
     return {};
 }
 
-Session::Snapshot& Session::addSnapshot(std::shared_ptr<Trace> trace, const std::string& name, const std::string& file) {
-    SnapshotInfo info{++m_lastSnapshot, name, fmt::format("{} · pid {}", trace->process.name, trace->process.pid), validUtf8(file), trace->now};
+Session::Snapshot& Session::addSnapshot(std::shared_ptr<Trace> trace, const std::string& name,
+                                        const std::string& file) {
+    SnapshotInfo info{++m_lastSnapshot, name, fmt::format("{} · pid {}", trace->process.name, trace->process.pid),
+                      validUtf8(file), trace->now};
     for (const auto& [id, device] : trace->state.rows(Kind::Device)) {
         info.live.count += trace->state.usage(id).live.count;
         info.live.bytes += trace->state.usage(id).live.bytes;
@@ -73,7 +75,8 @@ Session::Snapshot& Session::addSnapshot(std::shared_ptr<Trace> trace, const std:
 
 std::string Session::takeSnapshot() {
     auto trace = std::const_pointer_cast<Trace>(frozen(0));
-    return trace ? addSnapshot(std::move(trace), fmt::format("Snapshot {}", m_lastSnapshot + 1), {}).info.name : std::string();
+    return trace ? addSnapshot(std::move(trace), fmt::format("Snapshot {}", m_lastSnapshot + 1), {}).info.name
+                 : std::string();
 }
 
 void Session::renameSnapshot(Id number, const std::string& name) {
@@ -100,7 +103,8 @@ Situation Session::situation() const {
     if (m_paused) situation.mode = Paused;
     if (m_shownSnapshot != 0) situation.mode = Snapshot;
     if (situation.mode == Live && m_eventCounts.size() > 1) {
-        situation.eventsPerSecond = static_cast<double>(m_eventCounts.back().second - m_eventCounts.front().second) * kSecond /
+        situation.eventsPerSecond = static_cast<double>(m_eventCounts.back().second - m_eventCounts.front().second) *
+                                    kSecond /
                                     static_cast<double>(m_eventCounts.back().first - m_eventCounts.front().first);
     }
     return situation;
@@ -121,12 +125,14 @@ void Session::answer(Frame& frame) {
 
     answerView(*trace, frame);
     for (const auto& [number, snapshot] : m_snapshots) {
-        if (snapshot.trace->process == trace->process) frame.chart.pins.push_back({snapshot.info.time, std::to_string(number)});
+        if (snapshot.trace->process == trace->process)
+            frame.chart.pins.push_back({snapshot.info.time, std::to_string(number)});
     }
     if (frame.details) {
         m_lastDetails = *frame.details;
     } else if (frame.view.selection.kind != Kind::None) {
-        frame.details = asGone(m_lastDetails.of == frame.view.selection ? m_lastDetails : Details{frame.view.selection});
+        frame.details =
+            asGone(m_lastDetails.of == frame.view.selection ? m_lastDetails : Details{frame.view.selection});
     }
 }
 

@@ -28,7 +28,7 @@ struct KeyRecord {
 };
 
 /// Oldest first.
-template <ListHook KeyRecord::*Hook>
+template <ListHook KeyRecord::* Hook>
 using KeyList = boost::intrusive::list<KeyRecord, boost::intrusive::member_hook<KeyRecord, ListHook, Hook>>;
 
 template <typename List> void moveToBack(List& list, KeyRecord& record) {
@@ -153,10 +153,13 @@ private:
         return hit;
     }
 
-    KeyList<&KeyRecord::standingHook>& listOf(Standing standing) { return m_standings[static_cast<std::size_t>(standing)]; }
+    KeyList<&KeyRecord::standingHook>& listOf(Standing standing) {
+        return m_standings[static_cast<std::size_t>(standing)];
+    }
 
     void place(KeyRecord& record, Standing standing) {
-        if (record.standing != Standing::Absent) listOf(record.standing).erase(listOf(record.standing).iterator_to(record));
+        if (record.standing != Standing::Absent)
+            listOf(record.standing).erase(listOf(record.standing).iterator_to(record));
         record.standing = standing;
         if (standing != Standing::Absent) listOf(standing).push_back(record);
     }

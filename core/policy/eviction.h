@@ -7,7 +7,8 @@
 namespace tenure {
 
 enum class Policy : std::uint8_t {
-    /// LRU scores nothing on a loop longer than the cache, and frequency policies are slow to follow a loop that changes.
+    /// LRU scores nothing on a loop longer than the cache, and frequency policies are slow to follow a loop that
+    /// changes.
     /// This one runs both on keys alone, and evicts as whichever has lately had more hits.
     Adaptive,
     Lru,

@@ -12,7 +12,8 @@ namespace tenure {
 class FrequencySketch {
 public:
     explicit FrequencySketch(std::uint64_t capacity)
-        : m_counts(std::bit_ceil(std::clamp<std::uint64_t>(capacity, 16, 1 << 18) * 16)), m_period(m_counts.size() * 5 / 8) {}
+        : m_counts(std::bit_ceil(std::clamp<std::uint64_t>(capacity, 16, 1 << 18) * 16)),
+          m_period(m_counts.size() * 5 / 8) {}
 
     void count(std::uint64_t key) {
         bool raised = false;

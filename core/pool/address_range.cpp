@@ -32,7 +32,8 @@ std::pair<std::size_t, std::size_t> AddressRange::pagesUnder(Tlsf::Index index) 
 
 bool AddressRange::scanMapped(Tlsf::Index index) const {
     const auto [first, end] = pagesUnder(index);
-    return std::ranges::all_of(std::span(m_pages).subspan(first, end - first), [](const auto& page) { return page.id != 0; });
+    return std::ranges::all_of(std::span(m_pages).subspan(first, end - first),
+                               [](const auto& page) { return page.id != 0; });
 }
 
 Status AddressRange::map(Tlsf::Index index) {

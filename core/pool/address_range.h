@@ -15,8 +15,12 @@ public:
 
     Tlsf spans;
 
-    [[nodiscard]] Address addressOf(Tlsf::Index index) const { return m_base + (spans.spanOf(index).offset * kUnitBytes); }
-    [[nodiscard]] std::uint64_t mappedBytes() const { return (m_pages.size() - m_unmappedPages) * m_device->pageBytes(); }
+    [[nodiscard]] Address addressOf(Tlsf::Index index) const {
+        return m_base + (spans.spanOf(index).offset * kUnitBytes);
+    }
+    [[nodiscard]] std::uint64_t mappedBytes() const {
+        return (m_pages.size() - m_unmappedPages) * m_device->pageBytes();
+    }
     [[nodiscard]] bool isMapped(Tlsf::Index index) const { return m_unmappedPages == 0 || scanMapped(index); }
 
     /// Adds addresses, not yet mapped, so that `list` has a free span of `units`.

@@ -22,14 +22,14 @@ public:
     PoolCore(const PoolCore&) = delete;
     PoolCore& operator=(const PoolCore&) = delete;
 
-    ~PoolCore() {
+    [[gnu::noinline, gnu::cold]] ~PoolCore() {
         Lock lock(m_ledger.domain());
         std::ignore = drainStreams(lock);
         for (auto& range : m_ranges) range.close();
     }
 
-    Result<Block> allocate(const OwnerRef& owner, std::uint64_t bytes, const BlockLabel& label,
-                           const std::shared_ptr<Stream>& stream) {
+    [[gnu::flatten]] Result<Block> allocate(const OwnerRef& owner, std::uint64_t bytes, const BlockLabel& label,
+                                            const std::shared_ptr<Stream>& stream) {
         Result<Block> result;
         auto& place = result->m_place;
         Lock lock(m_ledger.domain());
@@ -40,30 +40,26 @@ public:
         }
         if (place.span != Tlsf::kNone && range.isMapped(place.span)) [[likely]] {
             m_reuse.lookedUp(true);
-        } else if (auto found = search(lock, place, owner, bytes, label, stream); !found) {
-            result = Failure(std::move(found.error()));
+        } else if (!searchOrFail(result, lock, owner, bytes, label, stream)) {
             return result;
         }
-        ++m_lanes[place.lane].blocks;
         ++m_liveBlocks;
         m_liveBytes += bytes;
         place.address = range.addressOf(place.span);
         place.bytes = bytes;
-        const auto entry = m_ledger.allocated(place.address, bytes, owner.id(), label, place.lane);
-        place.id = entry.id;
-        place.slot = entry.slot;
-        lock.unlock();
+        place.entry = m_ledger.allocated(place.address, bytes, owner, label, place.lane);
         result->m_core = this;
-        result->m_owner = owner;
         return result;
     }
 
-    void free(const Block::Place& place) noexcept {
+    [[gnu::flatten]] void free(const Block::Place& place) noexcept {
+        auto& spans = rangeFor(place.bytes).spans;
+        OwnerRef last; // Let go of after unlocking.
         Lock lock(m_ledger.domain());
-        m_ledger.freed({place.id, place.slot}, place.bytes);
-        auto& lane = m_lanes[place.lane];
-        rangeFor(place.bytes).spans.give(place.span, lane.open);
-        --lane.blocks;
+        const auto list = m_lanes[place.lane].open;
+        spans.prefetchNeighbours(place.span);
+        last = m_ledger.freed(place.entry, place.bytes);
+        spans.give(place.span, list);
         m_liveBytes -= place.bytes;
         --m_liveBlocks;
         deleteIfUnused(lock);
@@ -92,13 +88,13 @@ private:
     /// Free spans that no pending work touches. Lane 0, for blocks without a stream, frees straight into it.
     static constexpr Tlsf::List kIdle = 0;
 
-    /// The frees of one stream. They gather in `open`, and move to `fenced` all at once when a fence is put behind them.
+    /// The frees of one stream. They gather in `open`, and move to `fenced` all at once when a fence is put behind
+    /// them.
     struct Lane {
         std::shared_ptr<Stream> stream;
         Tlsf::List open = kIdle;
         Tlsf::List fenced = kIdle;
         Fence fence{};
-        std::uint64_t blocks = 0;
     };
 
     static std::uint32_t unitsOf(std::uint64_t bytes) {
@@ -112,24 +108,35 @@ private:
     }
 
     void deleteIfUnused(Lock& lock) noexcept {
-        if (!m_abandoned || m_liveBlocks != 0) [[likely]] return;
+        if (!m_abandoned || m_liveBlocks != 0) [[likely]]
+            return;
         lock.unlock();
         delete this;
     }
 
+    [[gnu::noinline, gnu::cold]] bool searchOrFail(Result<Block>& result, Lock& lock, const OwnerRef& owner,
+                                                   std::uint64_t bytes, const BlockLabel& label,
+                                                   const std::shared_ptr<Stream>& stream) {
+        if (auto found = search(lock, result->m_place, owner, bytes, label, stream); !found)
+            result = Failure(std::move(found.error()));
+        return result.has_value();
+    }
+
     /// All that the fast path leaves out. `place` may come with a span that is not wholly mapped.
-    [[gnu::noinline]] Status search(Lock& lock, Block::Place& place, const OwnerRef& owner, std::uint64_t bytes,
-                                    const BlockLabel& label, const std::shared_ptr<Stream>& stream) {
+    Status search(Lock& lock, Block::Place& place, const OwnerRef& owner, std::uint64_t bytes, const BlockLabel& label,
+                  const std::shared_ptr<Stream>& stream) {
         if (bytes == 0 || (stream && &stream->device() != m_device.get())) {
             lock.unlock();
-            return misuse(bytes == 0 ? "a block of zero bytes was requested" : "a block was requested on another device's stream",
+            return misuse(bytes == 0 ? "a block of zero bytes was requested"
+                                     : "a block was requested on another device's stream",
                           owner.id());
         }
         auto& range = rangeFor(bytes);
         if (place.span != Tlsf::kNone) range.spans.give(place.span, m_lanes[place.lane].open);
         place.lane = m_lastLane = laneOf(stream);
 
-        auto span = bytes <= m_capacityBytes ? takeMapped(range, place.lane, unitsOf(bytes)) : fail(ErrorCode::OutOfMemory, {});
+        auto span =
+            bytes <= m_capacityBytes ? takeMapped(range, place.lane, unitsOf(bytes)) : fail(ErrorCode::OutOfMemory, {});
         const auto isFull = [&] { return !span && span.error().code == ErrorCode::OutOfMemory; };
         if (isFull() && bytes <= m_capacityBytes) {
             span = trim(lock).and_then([&] { return takeMapped(range, place.lane, unitsOf(bytes)); });
@@ -146,17 +153,15 @@ private:
         return {};
     }
 
-    /// A stream that only the pool still holds can never be given again, so its lane is handed on.
+    /// A stream that only the pool still holds gets no more work, so once it is idle its lane is handed on.
     std::uint32_t laneOf(const std::shared_ptr<Stream>& stream) {
         if (!stream) return 0;
         auto lane = std::ranges::find(m_lanes, stream, &Lane::stream);
         if (lane == m_lanes.end()) {
-            const auto isOrphan = [](const Lane& old) { return old.stream.use_count() == 1 && old.blocks == 0; };
-            for (auto& old : m_lanes) {
-                if (isOrphan(old)) std::ignore = collect(old);
-            }
-            lane = std::ranges::find_if(m_lanes, [&](const Lane& old) {
-                return isOrphan(old) && !hasFreeSpans(old.open) && !hasFreeSpans(old.fenced);
+            lane = std::ranges::find_if(m_lanes, [&](Lane& old) {
+                if (old.stream.use_count() != 1) return false;
+                const auto end = old.stream->fence();
+                return end && old.stream->reached(*end) && collect(old);
             });
         }
         if (lane == m_lanes.end()) {
@@ -182,8 +187,8 @@ private:
         // With one stream at work, a fence could find nothing that it does not have already.
         if (span == Tlsf::kNone && (m_lanes.size() > 2 || laneIndex == 0 || hasFreeSpans(kIdle))) {
             for (auto& each : m_lanes) {
- TENURE_CHECK(collect(each));
-}
+                TENURE_CHECK(collect(each));
+            }
             span = take();
         }
         if (span == Tlsf::kNone) {
@@ -255,7 +260,6 @@ private:
 
 void Block::release() noexcept {
     std::exchange(m_core, nullptr)->free(m_place);
-    m_owner = {};
 }
 
 Pool::Pool(std::shared_ptr<Device> device, std::string_view name) : m_core(new PoolCore(std::move(device), name)) {}

@@ -9,7 +9,8 @@ class PoolCore;
 
 /// A lease on device memory. It may outlive its Pool.
 ///
-/// Work on the block's own stream may still be pending when the lease ends. Work on any other stream must be done by then.
+/// Work on the block's own stream may still be pending when the lease ends. Work on any other stream must be done by
+/// then.
 class Block {
 public:
     Block() = default;
@@ -30,30 +31,28 @@ public:
     explicit operator bool() const { return m_core != nullptr; }
     [[nodiscard]] Address address() const { return m_place.address; }
     [[nodiscard]] std::uint64_t bytes() const { return m_place.bytes; }
-    [[nodiscard]] Id id() const { return m_place.id; }
-    [[nodiscard]] const OwnerRef& owner() const { return m_owner; }
+    [[nodiscard]] Id id() const { return m_place.entry.id; }
 
 private:
     friend class PoolCore;
     struct Place {
         Address address = 0;
-        std::uint64_t bytes = 0;
-        Id id = 0;
-        feed::Slot slot = feed::kNoSlot;
         std::uint32_t span = 0;
+        std::uint64_t bytes = 0;
         std::uint32_t lane = 0;
+        feed::PoolLedger::Entry entry;
     };
 
     void take(Block& other) noexcept {
         m_core = std::exchange(other.m_core, nullptr);
-        m_owner = std::move(other.m_owner);
-        m_place = other.m_place;
+        // Field by field: a wide copy of fields that have only just been written stalls the processor.
+        const auto& [address, span, bytes, lane, entry] = other.m_place;
+        m_place = {address, span, bytes, lane, {entry.id, entry.slot, entry.owner}};
     }
     void release() noexcept;
 
-    PoolCore* m_core = nullptr;
-    OwnerRef m_owner;
     Place m_place;
+    PoolCore* m_core = nullptr;
 };
 
 struct PoolStatistics {
@@ -64,8 +63,8 @@ struct PoolStatistics {
 
 /// A caching allocator for one device. Thread-safe.
 ///
-/// A freed block is reused at once by its own stream, and by others once a fence behind it has been reached. When the device
-/// is full, the pool waits for its streams and gives back its free pages before it fails.
+/// A freed block is reused at once by its own stream, and by others once a fence behind it has been reached. When the
+/// device is full, the pool waits for its streams and gives back its free pages before it fails.
 class Pool {
 public:
     static constexpr std::uint64_t kAlignment = 256;

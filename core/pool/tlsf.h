@@ -3,6 +3,7 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 namespace tenure {
@@ -25,27 +26,32 @@ public:
     [[nodiscard]] Span spanOf(Index index) const { return {m_nodes[index].offset, m_nodes[index].units}; }
     [[nodiscard]] std::uint32_t totalUnits() const { return m_nodes[m_last].offset + m_nodes[m_last].units; }
     /// The size of the free span at the end, if it is in `list`.
-    [[nodiscard]] std::uint32_t tailUnits(List list) const { return m_nodes[m_last].list == list ? m_nodes[m_last].units : 0; }
+    [[nodiscard]] std::uint32_t tailUnits(List list) const {
+        return m_nodes[m_last].list == list ? m_nodes[m_last].units : 0;
+    }
 
-    /// Looks at `patience` spans of the request's own bin before it splits a larger one. That keeps the footprint as small
-    /// as best fit's.
+    /// Looks at `patience` spans of the request's own bin before it splits a larger one. That keeps the footprint as
+    /// small as best fit's.
     [[nodiscard]] Index take(List list, std::uint32_t units, std::uint32_t patience = 4) {
         auto& bins = m_lists[list];
         if (bins.levels == 0) return kNone;
         const auto bin = binOf(units);
         Index index = bins.heads[bin];
-        while (index != kNone && m_nodes[index].units < units) index = --patience == 0 ? kNone : m_nodes[index].nextFree;
+        while (index != kNone && m_nodes[index].units < units)
+            index = --patience == 0 ? kNone : m_nodes[index].nextFree;
         if (index == kNone) index = firstAbove(bins, bin);
         if (index == kNone) return kNone;
 
-        if (m_spare == kNone) [[unlikely]] addSpare();
+        if (m_spare == kNone) [[unlikely]]
+            addSpare();
         unlink(bins, index);
         auto& node = m_nodes[index];
         node.list = kInUse;
         if (node.units > units) {
             const Index rest = m_spare;
             m_spare = m_nodes[rest].nextFree;
-            m_nodes[rest] = {.offset = node.offset + units, .units = node.units - units, .below = index, .above = node.above};
+            m_nodes[rest] = {
+                .offset = node.offset + units, .units = node.units - units, .below = index, .above = node.above};
             setBelow(node.above, rest);
             node.above = rest;
             node.units = units;
@@ -66,6 +72,12 @@ public:
             index = below;
         }
         link(list, index);
+    }
+
+    /// Starts to fetch what `give` will need.
+    void prefetchNeighbours(Index index) const noexcept {
+        __builtin_prefetch(&m_nodes[m_nodes[index].above], 1);
+        __builtin_prefetch(&m_nodes[m_nodes[index].below], 1);
     }
 
     /// Adds free units at the end.
@@ -119,22 +131,24 @@ private:
         node.list = list;
         node.bin = bin;
         node.previousFree = kNone;
-        node.nextFree = bins.heads[bin];
-        m_nodes[node.nextFree].previousFree = index;
-        bins.heads[bin] = index;
+        const Index next = node.nextFree = std::exchange(bins.heads[bin], index);
         bins.used[bin >> kBinBits] |= 1U << (bin % kBinsPerLevel);
         bins.levels |= 1U << (bin >> kBinBits);
+        m_nodes[next].previousFree = index;
     }
 
     void unlink(Bins& bins, Index index) noexcept {
         const auto& node = m_nodes[index];
-        m_nodes[node.nextFree].previousFree = node.previousFree;
-        m_nodes[node.previousFree].nextFree = node.nextFree;
-        const auto level = node.bin >> kBinBits;
-        auto& head = bins.heads[node.bin];
-        head = head == index ? node.nextFree : head;
-        bins.used[level] &= ~(static_cast<std::uint32_t>(head == kNone) << (node.bin % kBinsPerLevel));
-        bins.levels &= ~(static_cast<std::uint32_t>(bins.used[level] == 0) << level);
+        const Index next = node.nextFree;
+        const Index previous = node.previousFree;
+        const auto bin = node.bin;
+        const auto level = bin >> kBinBits;
+        const auto used =
+            bins.used[level] & ~(static_cast<std::uint32_t>((next | previous) == kNone) << (bin % kBinsPerLevel));
+        bins.levels &= ~(static_cast<std::uint32_t>(used == 0) << level);
+        bins.used[level] = used;
+        *(previous == kNone ? &bins.heads[bin] : &m_nodes[previous].nextFree) = next;
+        m_nodes[next].previousFree = previous;
     }
 
     void setBelow(Index index, Index below) noexcept { (index == kNone ? m_last : m_nodes[index].below) = below; }
@@ -149,7 +163,7 @@ private:
         m_spare = above;
     }
 
-    void addSpare();
+    [[gnu::cold]] void addSpare();
 
     /// Node 0 stands for "none": it is never free, and its list links take stray writes, which spares branches.
     std::vector<Node> m_nodes{1};

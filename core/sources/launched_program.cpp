@@ -29,9 +29,11 @@ Result<std::unique_ptr<LaunchedProgram>> LaunchedProgram::start(std::vector<std:
     }
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    if (output == Output::Discarded) posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+    if (output == Output::Discarded)
+        posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
     pid_t pid = 0;
-    const int error = posix_spawnp(&pid, command.front().c_str(), &actions, nullptr, pointersTo(command).data(), pointersTo(variables).data());
+    const int error = posix_spawnp(&pid, command.front().c_str(), &actions, nullptr, pointersTo(command).data(),
+                                   pointersTo(variables).data());
     posix_spawn_file_actions_destroy(&actions);
     if (error != 0) return failSystem("cannot start " + command.front(), error);
 
@@ -57,7 +59,9 @@ Result<Source> LaunchedProgram::attach(const std::stop_token& stop) {
             m_socket.reset();
             return feed::Reader::open(fmt::format("/proc/self/fd/{}", file.get())).and_then(openFeed);
         }
-        if (ended) return fail(ErrorCode::Input, fmt::format("{} ended with status {} before it reported anything", m_name, *ended));
+        if (ended)
+            return fail(ErrorCode::Input,
+                        fmt::format("{} ended with status {} before it reported anything", m_name, *ended));
     }
     return fail(ErrorCode::Input, "the wait for " + m_name + " was cancelled");
 }

@@ -13,7 +13,8 @@ public:
     enum class Output : std::uint8_t { Shared, Discarded };
 
     /// `command` begins with the program's path. Standard error is always shared.
-    [[nodiscard]] static Result<std::unique_ptr<LaunchedProgram>> start(std::vector<std::string> command, Output output);
+    [[nodiscard]] static Result<std::unique_ptr<LaunchedProgram>> start(std::vector<std::string> command,
+                                                                        Output output);
     LaunchedProgram() = default;
     LaunchedProgram(const LaunchedProgram&) = delete;
     LaunchedProgram& operator=(const LaunchedProgram&) = delete;

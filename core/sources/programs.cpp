@@ -53,11 +53,15 @@ Result<std::filesystem::path> findFeed(std::int64_t pid) {
     }
     const bool plausible = pid > 0 && pid <= std::numeric_limits<pid_t>::max();
     if (plausible && kill(static_cast<pid_t>(pid), 0) == 0) {
-        return fail(ErrorCode::Input, fmt::format("process {} has no feed: it does not use Tenure, has not used it yet, "
-                                                  "or runs with TENURE_FEED=off", pid));
+        return fail(ErrorCode::Input,
+                    fmt::format("process {} has no feed: it does not use Tenure, has not used it yet, "
+                                "or runs with TENURE_FEED=off",
+                                pid));
     }
-    if (plausible && errno == EPERM) return fail(ErrorCode::Input, fmt::format("process {} belongs to another user", pid));
-    return fail(ErrorCode::Input, fmt::format("there is no process {}; `tenure list` shows the programs that can be opened", pid));
+    if (plausible && errno == EPERM)
+        return fail(ErrorCode::Input, fmt::format("process {} belongs to another user", pid));
+    return fail(ErrorCode::Input,
+                fmt::format("there is no process {}; `tenure list` shows the programs that can be opened", pid));
 }
 
 } // namespace tenure

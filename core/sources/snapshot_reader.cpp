@@ -36,6 +36,8 @@ public:
         m_trace.untrackedRows = number(member(root, "untracked_objects"));
         const auto& objects = member(root, "objects");
         for (const auto& table : snapshot::stateTables()) {
+            if (table.kind == Kind::Block)
+                m_trace.state.reserve(table.kind, list(member(member(objects, table.name), "rows")).size());
             readTable(objects, table, [&](const Row& row) {
                 if (row.id == 0 || m_trace.state.put(row).id != 0) complain("has a row whose id is zero or repeated");
             });
@@ -108,14 +110,16 @@ private:
             m_place = table.name;
             const auto& cells = list(entry, columns.size());
             Row row{.kind = table.kind};
-            for (std::size_t index = 0; index < places.size(); ++index) readField(row, table.fields[index], cells[places[index]]);
+            for (std::size_t index = 0; index < places.size(); ++index)
+                readField(row, table.fields[index], cells[places[index]]);
             m_place = table.name;
             take(row);
         }
     }
 
     void readTimeline(const json::value& timeline) {
-        for (const auto& name : list(member(timeline, "holder_names"))) m_trace.timeline.holderNames.push_back(intern(name));
+        for (const auto& name : list(member(timeline, "holder_names")))
+            m_trace.timeline.holderNames.push_back(intern(name));
         if (m_trace.timeline.holderNames.size() > Timeline::kNamedHolders) complain("is too long");
         for (const auto& entry : list(member(timeline, "series"))) {
             const auto track = static_cast<Track>(choice(member(entry, "track"), kTrackNames));
@@ -146,18 +150,21 @@ private:
             std::array<std::string_view, kKinds.size()> names;
             std::ranges::transform(kKinds, names.begin(), [](Kind kind) { return snapshot::markTable(kind).name; });
             Row mark{.kind = kKinds[choice(member(entry, "kind"), names)]};
-            for (const auto& field : snapshot::markTable(mark.kind).fields) readField(mark, field, member(entry, field.name));
+            for (const auto& field : snapshot::markTable(mark.kind).fields)
+                readField(mark, field, member(entry, field.name));
             (mark.kind == Kind::Gap ? journal.gaps : journal.incidents)
                 .push_back({mark, time(member(entry, "until_ns")), intern(member(entry, "owner_name")),
                             number(member(entry, "live_bytes")), number(member(entry, "times"))});
         }
         for (const auto& entry : list(member(object, "reference_changes"))) {
             const auto& cells = list(entry, 5);
-            journal.referenceChanges[number(cells[0])].push_back({time(cells[1]), intern(cells[2]), number(cells[3]), number(cells[4])});
+            journal.referenceChanges[number(cells[0])].push_back(
+                {time(cells[1]), intern(cells[2]), number(cells[3]), number(cells[4])});
         }
         for (const auto& entry : list(member(object, "missed_keys"))) {
             const auto& cells = list(entry, 6);
-            journal.missedKeys[number(cells[0])][number(cells[1])] = {intern(cells[2]), number(cells[3]), number(cells[4]), number(cells[5])};
+            journal.missedKeys[number(cells[0])][number(cells[1])] = {intern(cells[2]), number(cells[3]),
+                                                                      number(cells[4]), number(cells[5])};
         }
     }
 
@@ -168,7 +175,9 @@ private:
 
 /// Parses as it reads, so a large foreign file is refused at its first bytes.
 Result<json::value> parseJsonFile(const std::filesystem::path& path) {
-    const auto refuse = [&](std::string_view why) { return fail(ErrorCode::Input, fmt::format("{} {}", path.string(), why)); };
+    const auto refuse = [&](std::string_view why) {
+        return fail(ErrorCode::Input, fmt::format("{} {}", path.string(), why));
+    };
     const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
     if (!file) return failSystem("cannot open " + path.string());
     const auto tooLarge = fmt::format("is larger than the {} GiB that a snapshot may be", kMaxSnapshotBytes >> 30);
@@ -187,7 +196,8 @@ Result<json::value> parseJsonFile(const std::filesystem::path& path) {
         if (count == 0) break;
         std::string_view piece(buffer.data(), static_cast<std::size_t>(count));
         if (offset == 0) {
-            if (piece.starts_with("\xFF\xFE") || piece.starts_with("\xFE\xFF")) return refuse("is UTF-16 text; save it as UTF-8");
+            if (piece.starts_with("\xFF\xFE") || piece.starts_with("\xFE\xFF"))
+                return refuse("is UTF-16 text; save it as UTF-8");
             if (piece.starts_with("\xEF\xBB\xBF")) piece.remove_prefix(offset = 3);
             beganAsObject = piece.substr(std::min(piece.find_first_not_of(" \t\r\n"), piece.size())).starts_with('{');
             if (!beganAsObject) return refuse("is not a Tenure snapshot");

@@ -41,8 +41,11 @@ Result<Environ> EnvironStore::create(const OwnerRef& owner, std::string_view nam
     const auto handle = ++lastHandle;
     auto entry = std::make_unique<EnvironTable::Entry>();
     entry->owner = owner;
-    entry->row = feed::Published(
-        {.owner = owner.id(), .key = handle, .label = feed::intern(name), .stack = feed::intern(site), .kind = Kind::Environ});
+    entry->row = feed::Published({.owner = owner.id(),
+                                  .key = handle,
+                                  .label = feed::intern(name),
+                                  .stack = feed::intern(site),
+                                  .kind = Kind::Environ});
     Environ lease;
     lease.m_handle = EnvironHandle{handle};
     const std::scoped_lock lock(m_table->mutex);
@@ -56,12 +59,13 @@ Status EnvironStore::set(EnvironHandle handle, std::int64_t key, Tensor value, c
     KeptTensor former;
     const std::scoped_lock lock(m_table->mutex);
     TENURE_TRY(entry, m_table->find(handle));
-    former = std::exchange(entry->values[key],
-                           KeptTensor(std::move(value), Role::EnvironValue, entry->row.id(), static_cast<std::uint64_t>(key), site));
+    former = std::exchange(entry->values[key], KeptTensor(std::move(value), Role::EnvironValue, entry->row.id(),
+                                                          static_cast<std::uint64_t>(key), site));
     return {};
 }
 
-Result<Tensor> EnvironStore::get(const OwnerRef& owner, EnvironHandle handle, std::int64_t key, const Site& site) const {
+Result<Tensor> EnvironStore::get(const OwnerRef& owner, EnvironHandle handle, std::int64_t key,
+                                 const Site& site) const {
     const std::scoped_lock lock(m_table->mutex);
     TENURE_TRY(entry, m_table->find(handle));
     if (const auto* value = lookUp(entry->values, key)) return value->tensor().share(owner, site);

@@ -35,7 +35,8 @@ class EnvironStore {
 public:
     EnvironStore();
 
-    [[nodiscard]] Result<Environ> create(const OwnerRef& owner, std::string_view name, const Site& site = Site::current());
+    [[nodiscard]] Result<Environ> create(const OwnerRef& owner, std::string_view name,
+                                         const Site& site = Site::current());
 
     /// Frees the key's former value, once no lease on it is left.
     [[nodiscard]] Status set(EnvironHandle handle, std::int64_t key, Tensor value, const Site& site = Site::current());

@@ -5,7 +5,8 @@ namespace {
 
 std::string optionsText(const GraphOptions& options) {
     std::string text;
-    for (const auto& [name, value] : options) text.append(text.empty() ? "" : ", ").append(name).append("=").append(value);
+    for (const auto& [name, value] : options)
+        text.append(text.empty() ? "" : ", ").append(name).append("=").append(value);
     return text;
 }
 
@@ -14,17 +15,28 @@ std::string optionsText(const GraphOptions& options) {
 Graph::Graph(const OwnerRef& owner, GraphId id, std::string_view name, std::vector<GraphNode> nodes,
              GraphOptions options, const Site& site)
     : m_owner(owner), m_id(id), m_name(name), m_nodes(std::move(nodes)), m_options(std::move(options)),
-      m_row({.owner = owner.id(), .key = static_cast<std::uint64_t>(id), .label = feed::intern(name),
-             .detail = feed::intern(optionsText(m_options)), .stack = feed::intern(site), .kind = Kind::Graph}),
+      m_row({.owner = owner.id(),
+             .key = static_cast<std::uint64_t>(id),
+             .label = feed::intern(name),
+             .detail = feed::intern(optionsText(m_options)),
+             .stack = feed::intern(site),
+             .kind = Kind::Graph}),
       m_counters(m_row.id(), {Metric::Launches, Metric::LastLaunch}) {
     std::vector<Id> nodeIds;
     for (const auto& node : m_nodes) {
-        const Row row{.parent = m_row.id(), .owner = owner.id(), .key = nodeIds.size(), .label = feed::intern(node.name),
-                      .detail = feed::intern(node.operation), .kind = Kind::Node};
+        const Row row{.parent = m_row.id(),
+                      .owner = owner.id(),
+                      .key = nodeIds.size(),
+                      .label = feed::intern(node.name),
+                      .detail = feed::intern(node.operation),
+                      .kind = Kind::Node};
         nodeIds.push_back(m_parts.emplace_back(row).id());
         const auto link = [&](Id target, NodeKey tensor) {
-            m_parts.emplace_back(Row{.parent = nodeIds.back(), .target = target, .key = static_cast<std::uint64_t>(tensor),
-                                     .kind = Kind::Hold, .variant = variantOf(Role::Link)});
+            m_parts.emplace_back(Row{.parent = nodeIds.back(),
+                                     .target = target,
+                                     .key = static_cast<std::uint64_t>(tensor),
+                                     .kind = Kind::Hold,
+                                     .variant = variantOf(Role::Link)});
         };
         for (const auto input : node.inputs) link(nodeIds.at(input), {});
         for (const auto tensor : node.tensors) link(0, tensor);

@@ -13,7 +13,8 @@ feed::Published serviceRow(std::string_view name, std::string_view role) {
 
 // Below, whatever is removed is declared before the lock or is a parameter, so that it is freed after unlocking.
 
-GraphRegistry::GraphRegistry(GraphId firstId) : m_lastId(std::max<std::int64_t>(static_cast<std::int64_t>(firstId), 1) - 1) {}
+GraphRegistry::GraphRegistry(GraphId firstId)
+    : m_lastId(std::max<std::int64_t>(static_cast<std::int64_t>(firstId), 1) - 1) {}
 
 GraphRegistry::~GraphRegistry() {
     deleteRunner();
@@ -28,12 +29,14 @@ Result<GraphId> GraphRegistry::add(const OwnerRef& owner, std::string_view name,
     if (nodes.empty()) return misuse(quoted + " has no nodes", owner.id());
     for (std::size_t position = 0; position < nodes.size(); ++position) {
         if (std::ranges::any_of(nodes[position].inputs, [&](auto input) { return input >= position; })) {
-            return misuse("in " + quoted + ", an input of \"" + nodes[position].name + "\" is not an earlier node", owner.id());
+            return misuse("in " + quoted + ", an input of \"" + nodes[position].name + "\" is not an earlier node",
+                          owner.id());
         }
     }
     Entries::node_type former;
     const std::scoped_lock lock(m_mutex);
-    if (m_lastId == std::numeric_limits<std::int64_t>::max()) return misuse("the registry has run out of graph ids", owner.id());
+    if (m_lastId == std::numeric_limits<std::int64_t>::max())
+        return misuse("the registry has run out of graph ids", owner.id());
     const GraphId id{++m_lastId};
     auto graph = std::make_shared<Graph>(owner, id, name, std::move(nodes), std::move(options), site);
     if (const auto entry = m_entries.find(name); entry != m_entries.end()) former = unlink(entry);
@@ -91,7 +94,8 @@ Status GraphRegistry::setSource(GraphId id, std::any source) {
 
 Result<std::shared_ptr<const std::any>> GraphRegistry::source(GraphId id) const {
     const std::scoped_lock lock(m_mutex);
-    if (const auto entry = m_byId.find(id); entry != m_byId.end() && entry->second->source) return entry->second->source;
+    if (const auto entry = m_byId.find(id); entry != m_byId.end() && entry->second->source)
+        return entry->second->source;
     return fail(ErrorCode::NotFound, "graph " + std::to_string(static_cast<std::int64_t>(id)) + " has no source graph");
 }
 

@@ -19,10 +19,14 @@ struct LoadedKernel {
         std::uint32_t detached = 0;
     };
 
-    LoadedKernel(std::shared_ptr<Device> on, std::string_view named, KernelBinary from, std::chrono::nanoseconds loadTime)
+    LoadedKernel(std::shared_ptr<Device> on, std::string_view named, KernelBinary from,
+                 std::chrono::nanoseconds loadTime)
         : device(std::move(on)), name(named), binary(std::make_shared<const KernelBinary>(std::move(from))),
-          row({.parent = feed::publishDevice(device->description()), .key = static_cast<std::uint64_t>(loadTime.count()),
-               .amount = binary->image.size(), .label = feed::intern(name), .kind = Kind::Kernel}),
+          row({.parent = feed::publishDevice(device->description()),
+               .key = static_cast<std::uint64_t>(loadTime.count()),
+               .amount = binary->image.size(),
+               .label = feed::intern(name),
+               .kind = Kind::Kernel}),
           counters(row.id(), {Metric::Launches, Metric::LastLaunch}) {}
 
     std::shared_ptr<Device> device;
@@ -99,12 +103,14 @@ public:
 
     [[nodiscard]] Unloading release(LoadedKernel& kernel, Id owner, std::uint32_t count) {
         const auto hold = kernel.holds.find(owner);
-        if ((hold->second.references -= count) == 0) {
+        hold->second.references -= count;
+        kernel.references -= count;
+        if (hold->second.references == 0) {
             kernel.holds.erase(hold);
         } else {
             hold->second.row.edit([&](Row& row) { row.amount = hold->second.references; });
         }
-        if ((kernel.references -= count) > 0) return nullptr;
+        if (kernel.references > 0) return nullptr;
         auto& named = m_kernels.find(kernel.device->key())->second;
         const auto slot = named.find(kernel.name);
         auto unloading = std::move(slot->second);
@@ -174,7 +180,8 @@ void KernelLease::swap(KernelLease& other) noexcept {
     std::swap(m_count, other.m_count);
 }
 
-Status KernelLease::launch(const std::shared_ptr<Stream>& stream, std::uint64_t items, const Arguments& arguments) const {
+Status KernelLease::launch(const std::shared_ptr<Stream>& stream, std::uint64_t items,
+                           const Arguments& arguments) const {
     if (m_kernel == nullptr) return misuse("an empty kernel lease was launched");
     if (!stream || &stream->device() != &device()) {
         return misuse("the kernel " + m_kernel->name + " was launched without a stream of its own device", m_owner);
@@ -220,13 +227,14 @@ KernelStore::KernelStore() : m_table(std::make_shared<KernelTable>()) {}
 Result<KernelLease> KernelStore::acquire(const OwnerRef& owner, const std::shared_ptr<Device>& device,
                                          std::string_view name, const BinarySource& source, const Site& site) {
     if (!source) return misuse("the kernel " + std::string(name) + " was given no source for its binary", owner.id());
-    return referOrLoad(*m_table, owner, device, name, site, [&](std::chrono::nanoseconds& cost) -> Result<ModuleAndBinary> {
-        const auto start = std::chrono::steady_clock::now();
-        TENURE_TRY(binary, source());
-        TENURE_TRY(module, device->load(binary));
-        cost = std::chrono::steady_clock::now() - start;
-        return std::pair(std::move(module), std::move(binary));
-    });
+    return referOrLoad(*m_table, owner, device, name, site,
+                       [&](std::chrono::nanoseconds& cost) -> Result<ModuleAndBinary> {
+                           const auto start = std::chrono::steady_clock::now();
+                           TENURE_TRY(binary, source());
+                           TENURE_TRY(module, device->load(binary));
+                           cost = std::chrono::steady_clock::now() - start;
+                           return std::pair(std::move(module), std::move(binary));
+                       });
 }
 
 Result<KernelLease> KernelStore::store(const OwnerRef& owner, const std::shared_ptr<Device>& device,
@@ -240,7 +248,8 @@ Result<KernelLease> KernelStore::store(const OwnerRef& owner, const std::shared_
 
 Result<KernelLease> KernelStore::refer(const OwnerRef& owner, DeviceKey device, std::string_view name,
                                        std::uint32_t count, const Site& site) {
-    if (name.empty() || count == 0) return misuse("a kernel was referred to with an empty name or a count of zero", owner.id());
+    if (name.empty() || count == 0)
+        return misuse("a kernel was referred to with an empty name or a count of zero", owner.id());
     const auto lock = m_table->lock();
     if (auto* kernel = m_table->find(device, name)) return m_table->refer(*kernel, owner, count, site);
     return fail(ErrorCode::NotFound, "the kernel " + std::string(name) + " is not loaded on " + device.text());
@@ -255,8 +264,9 @@ Status KernelStore::release(const OwnerRef& owner, DeviceKey device, const Count
         const auto* hold = kernel != nullptr ? lookUp(kernel->holds, owner.id()) : nullptr;
         const auto held = hold != nullptr ? hold->detached : 0;
         if (held < count) {
-            return misuse("\"" + owner.name() + "\" released " + std::to_string(count) + " references to the kernel " + name +
-                              " but has " + std::to_string(held) + " to give back", owner.id());
+            return misuse("\"" + owner.name() + "\" released " + std::to_string(count) + " references to the kernel " +
+                              name + " but has " + std::to_string(held) + " to give back",
+                          owner.id());
         }
     }
     for (const auto& [name, count] : counts) {

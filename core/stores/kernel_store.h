@@ -26,7 +26,8 @@ public:
 
     explicit operator bool() const { return m_kernel != nullptr; }
 
-    [[nodiscard]] Status launch(const std::shared_ptr<Stream>& stream, std::uint64_t items, const Arguments& arguments) const;
+    [[nodiscard]] Status launch(const std::shared_ptr<Stream>& stream, std::uint64_t items,
+                                const Arguments& arguments) const;
     /// One more reference to the same kernel.
     [[nodiscard]] Result<KernelLease> share(const OwnerRef& owner, const Site& site = Site::current()) const;
     /// Empties the lease but leaves its references with the owner, to be given back by `KernelStore::release`.

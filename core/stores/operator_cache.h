@@ -43,14 +43,17 @@ class OperatorCache {
 public:
     using PlanPointer = std::shared_ptr<const OperatorPlan>;
 
-    explicit OperatorCache(CacheBudget budget = {}, Policy policy = Policy::Adaptive, std::string_view name = "operators");
+    explicit OperatorCache(CacheBudget budget = {}, Policy policy = Policy::Adaptive,
+                           std::string_view name = "operators");
 
     /// Null on a miss.
     [[nodiscard]] PlanPointer find(const OperatorKey& key);
     /// Returns the plan, which is not kept if it alone exceeds the budget. `cost` is the time that building it took.
-    [[nodiscard]] Result<PlanPointer> insert(const OperatorKey& key, OperatorPlan plan, std::chrono::nanoseconds cost = {});
+    [[nodiscard]] Result<PlanPointer> insert(const OperatorKey& key, OperatorPlan plan,
+                                             std::chrono::nanoseconds cost = {});
     /// On a miss, calls `build` with no lock held, and times it.
-    [[nodiscard]] Result<PlanPointer> findOrBuild(const OperatorKey& key, const std::function<Result<OperatorPlan>()>& build);
+    [[nodiscard]] Result<PlanPointer> findOrBuild(const OperatorKey& key,
+                                                  const std::function<Result<OperatorPlan>()>& build);
 
     [[nodiscard]] std::size_t size() const { return statistics().entries; }
     [[nodiscard]] CacheStatistics statistics() const;
@@ -64,7 +67,8 @@ private:
     std::shared_ptr<feed::Domain> m_domain = feed::claimDomain(); ///< Also the cache's lock.
     feed::CacheLedger m_ledger;
     Evictor m_evictor;
-    HashMap<std::uint64_t, std::shared_ptr<const Entry>> m_entries; ///< By hash. A colliding key misses, and then replaces.
+    HashMap<std::uint64_t, std::shared_ptr<const Entry>>
+        m_entries; ///< By hash. A colliding key misses, and then replaces.
     CacheStatistics m_statistics;
 };
 

@@ -19,8 +19,10 @@ bool ResourceManager::isCached(const Backend& backend) const {
 
 Status ResourceManager::cacheBackend(DeviceKey device, std::shared_ptr<Backend> backend) {
     if (!backend) return misuse("a null back end was cached for " + device.text());
-    feed::Published row({.parent = feed::publishDevice({.key = device}), .label = feed::intern(backend->name()),
-                         .detail = feed::intern("back end"), .kind = Kind::Service});
+    feed::Published row({.parent = feed::publishDevice({.key = device}),
+                         .label = feed::intern(backend->name()),
+                         .detail = feed::intern("back end"),
+                         .kind = Kind::Service});
     CachedBackend cached{std::move(backend), std::move(row)};
     std::unique_lock lock(m_mutex);
     std::swap(m_backends[device], cached);

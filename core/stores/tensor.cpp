@@ -5,7 +5,8 @@ namespace tenure {
 Result<Tensor> Tensor::create(Pool& pool, const OwnerRef& owner, std::string_view name, TensorSpec spec,
                               Category category, const std::shared_ptr<Stream>& stream, const Site& site) {
     const auto bytes = spec.bytes();
-    if (!bytes) return misuse("the tensor \"" + std::string(name) + "\" has the impossible shape " + spec.text(), owner.id());
+    if (!bytes)
+        return misuse("the tensor \"" + std::string(name) + "\" has the impossible shape " + spec.text(), owner.id());
     Tensor tensor;
     tensor.m_owner = owner;
     tensor.m_storage = std::make_shared<Storage>();

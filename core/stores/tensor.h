@@ -28,8 +28,8 @@ public:
     ~Tensor() = default;
 
     /// The bytes are not initialised. For `stream`, see Block. A tensor with no elements has no block.
-    [[nodiscard]] static Result<Tensor> create(Pool& pool, const OwnerRef& owner, std::string_view name, TensorSpec spec,
-                                               Category category = Category::Other,
+    [[nodiscard]] static Result<Tensor> create(Pool& pool, const OwnerRef& owner, std::string_view name,
+                                               TensorSpec spec, Category category = Category::Other,
                                                const std::shared_ptr<Stream>& stream = {},
                                                const Site& site = Site::current());
 

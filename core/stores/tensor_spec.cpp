@@ -11,8 +11,16 @@ struct TypeFacts {
 };
 
 const TypeFacts& factsOf(DataType type) {
-    static constexpr std::array<TypeFacts, 10> kFacts{{
-        {"f32", 4}, {"f64", 8}, {"f16", 2}, {"bf16", 2}, {"i8", 1}, {"u8", 1}, {"i16", 2}, {"i32", 4}, {"i64", 8}, {"bool", 1}}};
+    static constexpr std::array<TypeFacts, 10> kFacts{{{"f32", 4},
+                                                       {"f64", 8},
+                                                       {"f16", 2},
+                                                       {"bf16", 2},
+                                                       {"i8", 1},
+                                                       {"u8", 1},
+                                                       {"i16", 2},
+                                                       {"i32", 4},
+                                                       {"i64", 8},
+                                                       {"bool", 1}}};
     return kFacts.at(static_cast<std::size_t>(type));
 }
 

@@ -10,7 +10,8 @@ Result<TensorStore::Outcome> TensorStore::insert(NodeKey node, Tensor tensor, co
     if (node == NodeKey{}) return misuse("a tensor was stored under a null node", tensor.owner().id());
     if (!tensor) return misuse("an empty tensor lease was put in the tensor store");
     const auto view = tensor.view();
-    Entry entry{view, std::make_unique<KeptTensor>(std::move(tensor), Role::Stored, m_row.id(), static_cast<Id>(node), site)};
+    Entry entry{view,
+                std::make_unique<KeptTensor>(std::move(tensor), Role::Stored, m_row.id(), static_cast<Id>(node), site)};
 
     auto& shard = m_shards[indexOf(node)];
     std::unique_lock lock(shard.lock);

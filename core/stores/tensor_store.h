@@ -6,7 +6,6 @@
 
 #include <boost/container/small_vector.hpp>
 
-
 namespace tenure {
 
 /// Persistent tensors such as weights: for each graph node, one per device. Thread-safe.
@@ -29,7 +28,8 @@ public:
 
     [[nodiscard]] Result<Tensor> fetch(const OwnerRef& owner, NodeKey node, DeviceKey device,
                                        const Site& site = Site::current()) const;
-    [[nodiscard]] std::vector<Tensor> fetchAll(const OwnerRef& owner, NodeKey node, const Site& site = Site::current()) const;
+    [[nodiscard]] std::vector<Tensor> fetchAll(const OwnerRef& owner, NodeKey node,
+                                               const Site& site = Site::current()) const;
 
     /// Removes the node's tensors on every device. False if it had none.
     bool remove(NodeKey node);
@@ -50,7 +50,9 @@ private:
     static constexpr std::size_t kShards = 64;
 
     [[nodiscard]] const Shard& shardOf(NodeKey node) const { return m_shards[indexOf(node)]; }
-    [[nodiscard]] static std::size_t indexOf(NodeKey node) { return static_cast<std::uint64_t>(node) * 0x9E3779B97F4A7C15 >> 58; }
+    [[nodiscard]] static std::size_t indexOf(NodeKey node) {
+        return static_cast<std::uint64_t>(node) * 0x9E3779B97F4A7C15 >> 58;
+    }
     [[nodiscard]] static const Entry* find(const Shard& shard, NodeKey node, DeviceKey device) {
         if (const auto* entries = lookUp(shard.nodes, node)) {
             for (const auto& entry : *entries) {

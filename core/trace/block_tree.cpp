@@ -93,7 +93,8 @@ void BlockTree::summarise(Node& node) {
         const auto& part = child.summary;
         append(part.start, part.end, part.count, part.bytes);
         noteGap(part.widestGapStart, part.widestGapBytes);
-        for (std::size_t category = 0; category < kCategories; ++category) sum.bytesByCategory[category] += part.bytesByCategory[category];
+        for (std::size_t category = 0; category < kCategories; ++category)
+            sum.bytesByCategory[category] += part.bytesByCategory[category];
     }
     node.summary = sum;
     node.stale = false;

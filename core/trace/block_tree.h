@@ -6,7 +6,8 @@
 
 namespace tenure {
 
-/// A pool's blocks in address order. Each subtree has a summary, so a picture of them costs by the pixel, not by the block.
+/// A pool's blocks in address order. Each subtree has a summary, so a picture of them costs by the pixel, not by the
+/// block.
 class BlockTree {
 public:
     struct Leaf {

@@ -20,10 +20,12 @@ void Journal::note(Time time, const Row& before, const Row& after, const State& 
         referenceChanges.erase(row.id);
     } else if (row.kind == Kind::Cache && dropped) {
         missedKeys.erase(row.id);
-    } else if (row.kind == Kind::Hold && row.is(Role::KernelReference) && state.find(Kind::Kernel, row.target) != nullptr) {
+    } else if (row.kind == Kind::Hold && row.is(Role::KernelReference) &&
+               state.find(Kind::Kernel, row.target) != nullptr) {
         const auto total = state.references(row.target);
         // A hold that is new to the monitor knows when it was first taken, which may be before the monitor attached.
-        const ReferenceChange change{before.id == 0 ? row.since : time, row.label, total + before.amount - after.amount, total};
+        const ReferenceChange change{before.id == 0 ? row.since : time, row.label, total + before.amount - after.amount,
+                                     total};
         auto& changes = referenceChanges[row.target];
         auto* last = changes.empty() ? nullptr : &changes.back();
         // A model takes its references one node at a time. That reads better as one change.

@@ -43,8 +43,8 @@ struct Journal {
     std::deque<Incident> incidents; ///< Repeats of one are counted in its first.
     std::deque<Incident> gaps;
     std::deque<Row> steps;
-    HashMap<Id, std::vector<ReferenceChange>> referenceChanges;  ///< By loaded kernel.
-    HashMap<Id, HashMap<std::uint64_t, MissedKey>> missedKeys; ///< By cache, then by hash.
+    HashMap<Id, std::vector<ReferenceChange>> referenceChanges; ///< By loaded kernel.
+    HashMap<Id, HashMap<std::uint64_t, MissedKey>> missedKeys;  ///< By cache, then by hash.
     std::uint64_t unloadedKernels = 0;
     std::uint64_t lostEvents = 0;
 

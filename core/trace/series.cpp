@@ -1,6 +1,7 @@
 #include <tenure/trace/series.h>
 
 #include <algorithm>
+#include <ranges>
 
 namespace tenure {
 namespace {
@@ -32,7 +33,8 @@ void Series::record(Time time, Values values, std::size_t bucketsPerTier) {
         if (tier + 1 == kTiers) break;
         if (tier + 1 == tiers.size()) tiers.emplace_back();
         auto& coarser = tiers[tier + 1];
-        if (!mergeInto(coarser, bitsOf(tier + 1), oldest.start, oldest.peak(), oldest.last())) coarser.push_back(std::move(oldest));
+        if (!mergeInto(coarser, bitsOf(tier + 1), oldest.start, oldest.peak(), oldest.last()))
+            coarser.push_back(std::move(oldest));
     }
 }
 
@@ -41,10 +43,10 @@ std::vector<Series::Sample> Series::sample(const Columns& columns) const {
     samples.reserve(columns.count);
     Values carried;
     const auto reach = [&](std::size_t count) { samples.resize(std::max(count, samples.size()), {carried, carried}); };
-    for (auto tier = tiers.rbegin(); tier != tiers.rend(); ++tier) {
-        auto bucket = std::ranges::lower_bound(*tier, columns.from, {}, &Bucket::start);
-        if (bucket != tier->begin()) carried = std::prev(bucket)->last();
-        for (; bucket != tier->end() && bucket->start < columns.startOf(columns.count); ++bucket) {
+    for (const auto& tier : std::views::reverse(tiers)) {
+        auto bucket = std::ranges::lower_bound(tier, columns.from, {}, &Bucket::start);
+        if (bucket != tier.begin()) carried = std::prev(bucket)->last();
+        for (; bucket != tier.end() && bucket->start < columns.startOf(columns.count); ++bucket) {
             reach(static_cast<std::size_t>((bucket->start - columns.from) / columns.width) + 1);
             auto& sample = samples.back();
             if (sample.peak.empty() || bucket->peak().front() > sample.peak.front()) sample.peak = bucket->peak();

@@ -18,7 +18,8 @@ struct Columns {
 };
 
 /// A few values over time, in bounded memory: recent time in fine buckets, and each older tier four times coarser.
-/// A bucket keeps all the values as they were when the first was highest, so no spike is lost, and as they were at its end.
+/// A bucket keeps all the values as they were when the first was highest, so no spike is lost, and as they were at its
+/// end.
 class Series {
 public:
     using Values = std::span<const std::uint64_t>;

@@ -8,11 +8,22 @@ namespace {
 using enum Member;
 
 constexpr std::array<std::string_view, 2> kDeviceKinds{nameOf(DeviceKind::Host), nameOf(DeviceKind::Cuda)};
-constexpr std::array<std::string_view, 6> kRoleKeys{"kernel_reference", "handle", "environ_value", "stored", "lease", "link"};
-constexpr std::array<std::string_view, kMetrics> kMetricKeys{
-    "peak_live_bytes", "peak_reserved_bytes", "allocations", "untracked_blocks", "untracked_live_bytes",
-    "untracked_reserved_bytes", "lookups", "misses", "evictions", "entries", "cached_bytes", "miss_ns", "launches",
-    "last_launch_ns"};
+constexpr std::array<std::string_view, 6> kRoleKeys{"kernel_reference", "handle", "environ_value",
+                                                    "stored",           "lease",  "link"};
+constexpr std::array<std::string_view, kMetrics> kMetricKeys{"peak_live_bytes",
+                                                             "peak_reserved_bytes",
+                                                             "allocations",
+                                                             "untracked_blocks",
+                                                             "untracked_live_bytes",
+                                                             "untracked_reserved_bytes",
+                                                             "lookups",
+                                                             "misses",
+                                                             "evictions",
+                                                             "entries",
+                                                             "cached_bytes",
+                                                             "miss_ns",
+                                                             "launches",
+                                                             "last_launch_ns"};
 
 template <typename AnyRow, typename Use> auto withMember(AnyRow& row, Member member, Use use) {
     switch (member) {
@@ -43,20 +54,48 @@ const std::vector<Table>& stateTables() {
     constexpr Field kStack{"stack", Stack};
     constexpr Field kFlags{"flags", Flags};
     static const std::vector<Table> kTables{
-        {"devices", Kind::Device, {kId, {"kind", Variant, kDeviceKinds}, {"index", Key}, kName, {"capacity_bytes", Amount}, kSince}},
+        {"devices",
+         Kind::Device,
+         {kId, {"kind", Variant, kDeviceKinds}, {"index", Key}, kName, {"capacity_bytes", Amount}, kSince}},
         {"pools", Kind::Pool, {kId, kDevice, kName, {"granule_bytes", Amount}, kFlags, kSince}},
         {"owners", Kind::Owner, {kId, kName, kFlags, kSince, {"closed_ns", Key}, kStack}},
-        {"caches", Kind::Cache, {kId, kDevice, kName, {"policy", Detail}, {"capacity", Amount}, {"capacity_bytes", Key}, kFlags, kSince}},
+        {"caches",
+         Kind::Cache,
+         {kId, kDevice, kName, {"policy", Detail}, {"capacity", Amount}, {"capacity_bytes", Key}, kFlags, kSince}},
         {"services", Kind::Service, {kId, kDevice, {"role", Detail}, kName, kSince}},
         {"segments", Kind::Segment, {kId, {"pool", Parent}, {"address", Key}, {"bytes", Amount}, kSince}},
-        {"blocks", Kind::Block, {kId, {"pool", Parent}, kOwner, kName, {"type", Detail}, {"category", Variant, kCategoryKeys},
-                                 {"address", Key}, {"bytes", Amount}, {"stream", Target}, kSince, kStack}},
+        {"blocks",
+         Kind::Block,
+         {kId,
+          {"pool", Parent},
+          kOwner,
+          kName,
+          {"type", Detail},
+          {"category", Variant, kCategoryKeys},
+          {"address", Key},
+          {"bytes", Amount},
+          {"stream", Target},
+          kSince,
+          kStack}},
         {"kernels", Kind::Kernel, {kId, kDevice, kName, {"binary_bytes", Amount}, {"load_ns", Key}, kSince}},
         {"graphs", Kind::Graph, {kId, kOwner, kName, {"graph_id", Key}, {"options", Detail}, kFlags, kSince, kStack}},
-        {"nodes", Kind::Node, {kId, {"graph", Parent}, kOwner, kName, {"operation", Detail}, {"position", Key}, kSince}},
+        {"nodes",
+         Kind::Node,
+         {kId, {"graph", Parent}, kOwner, kName, {"operation", Detail}, {"position", Key}, kSince}},
         {"environs", Kind::Environ, {kId, kOwner, kName, {"handle", Key}, kSince, kStack}},
-        {"holds", Kind::Hold, {kId, {"role", Variant, kRoleKeys}, kOwner, {"owner_name", Label}, {"container", Parent}, {"target", Target},
-                               {"key", Key}, {"name", Detail}, {"count", Amount}, kSince, kStack}},
+        {"holds",
+         Kind::Hold,
+         {kId,
+          {"role", Variant, kRoleKeys},
+          kOwner,
+          {"owner_name", Label},
+          {"container", Parent},
+          {"target", Target},
+          {"key", Key},
+          {"name", Detail},
+          {"count", Amount},
+          kSince,
+          kStack}},
         {"counters", Kind::Counter, {kId, {"subject", Parent}, {"metric", Variant, kMetricKeys}, {"value", Amount}}},
     };
     return kTables;
@@ -65,8 +104,17 @@ const std::vector<Table>& stateTables() {
 const Table& markTable(Kind kind) {
     constexpr Field kTime{"time_ns", Since};
     static const std::vector<Table> kTables{
-        {"out_of_memory", Kind::OutOfMemory, {kTime, {"device", Parent}, {"owner", Owner}, {"name", Label}, {"type", Detail},
-                                              {"bytes", Amount}, {"device_free_bytes", Key}, {"pool_free_bytes", Target}, {"stack", Stack}}},
+        {"out_of_memory",
+         Kind::OutOfMemory,
+         {kTime,
+          {"device", Parent},
+          {"owner", Owner},
+          {"name", Label},
+          {"type", Detail},
+          {"bytes", Amount},
+          {"device_free_bytes", Key},
+          {"pool_free_bytes", Target},
+          {"stack", Stack}}},
         {"misuse", Kind::Misuse, {kTime, {"owner", Owner}, {"message", Label}}},
         {"gap", Kind::Gap, {kTime, {"lost_events", Amount}}},
         {"steps", Kind::Step, {kTime, {"number", Amount}}},

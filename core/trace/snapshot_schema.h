@@ -15,12 +15,25 @@ inline constexpr std::array<std::string_view, kCategories> kCategoryKeys{
     "other", "weights", "optimizer", "kv_cache", "gradients", "activations", "inputs", "results"};
 
 /// Which member of a Row a column holds.
-enum class Member : std::uint8_t { Id, Parent, Owner, Target, Since, Key, Amount, Label, Detail, Stack, Variant, Flags };
+enum class Member : std::uint8_t {
+    Id,
+    Parent,
+    Owner,
+    Target,
+    Since,
+    Key,
+    Amount,
+    Label,
+    Detail,
+    Stack,
+    Variant,
+    Flags
+};
 
 struct Field {
     std::string_view name;
     Member member;
-    std::span<const std::string_view> choices{}; ///< For a variant: its values, by number.
+    std::span<const std::string_view> choices; ///< For a variant: its values, by number.
 };
 
 struct Table {

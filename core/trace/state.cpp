@@ -9,10 +9,12 @@ constexpr std::uint64_t kAdd = 1;
 constexpr std::uint64_t kRemove = -kAdd;
 
 /// Removes a tally that has come to nothing.
-template <typename Map, typename Key> void addTo(Map& tallies, const Key& key, std::uint64_t sign, std::uint64_t amount) {
+template <typename Map, typename Key>
+void addTo(Map& tallies, const Key& key, std::uint64_t sign, std::uint64_t amount) {
     const auto place = tallies.try_emplace(key).first;
     place->second.bytes += sign * amount;
-    if ((place->second.count += sign) == 0) tallies.erase(place);
+    place->second.count += sign;
+    if (place->second.count == 0) tallies.erase(place);
 }
 
 } // namespace
@@ -53,7 +55,7 @@ void State::count(const Row& row, std::uint64_t sign) {
     case Kind::Segment:
     case Kind::Block: countInPool(row, sign); break;
     case Kind::Hold:
-        if (row.is(Role::KernelReference) && (m_references[row.target] += sign * row.amount) == 0) m_references.erase(row.target);
+        if (row.is(Role::KernelReference)) addTo(m_references, row.target, sign, row.amount);
         break;
     case Kind::Counter:
         addTo(m_metrics, std::pair(row.parent, row.variant), sign, row.amount);
@@ -71,7 +73,8 @@ void State::count(const Row& row, std::uint64_t sign) {
 void State::countInPool(const Row& row, std::uint64_t sign) {
     const auto place = m_layouts.try_emplace(row.kind == Kind::Pool ? row.id : row.parent).first;
     auto& layout = place->second;
-    // A pool keeps its first device for as long as anything is counted under it, so that totals always come back to zero.
+    // A pool keeps its first device for as long as anything is counted under it, so that totals always come back to
+    // zero.
     if (row.kind == Kind::Pool && layout.rowCount == 0) layout.device = row.parent;
     auto& usage = m_usage[layout.device];
     if (row.kind == Kind::Block) {
@@ -86,7 +89,8 @@ void State::countInPool(const Row& row, std::uint64_t sign) {
         if (sign == kAdd) layout.segments[{row.key, row.id}] = row.amount;
         if (sign == kRemove) layout.segments.erase({row.key, row.id});
     }
-    if ((layout.rowCount += sign) == 0) m_layouts.erase(place);
+    layout.rowCount += sign;
+    if (layout.rowCount == 0) m_layouts.erase(place);
 }
 
 void State::index(const Row& block) {
@@ -136,7 +140,7 @@ const Usage& State::usage(Id device) const {
 
 std::uint64_t State::references(Id kernel) const {
     const auto* count = lookUp(m_references, kernel);
-    return count != nullptr ? *count : 0;
+    return count != nullptr ? count->bytes : 0;
 }
 
 Id State::deviceOf(const Row& row) const {

@@ -50,6 +50,7 @@ public:
     /// Each returns the row that was there before, or one with no id.
     Row put(const Row& row);
     Row drop(Kind kind, Id id);
+    void reserve(Kind kind, std::size_t rows) { m_tables[static_cast<std::size_t>(kind)].reserve(rows); }
 
     /// For holds, see `holds`.
     [[nodiscard]] const Rows& rows(Kind kind) const { return m_tables[static_cast<std::size_t>(kind)]; }
@@ -66,7 +67,8 @@ public:
     /// The device of a block, a segment or a device's counter.
     [[nodiscard]] Id deviceOf(const Row& row) const;
 
-    /// The block trees lag behind, so that blocks which come and go between two pictures cost nothing. This updates them.
+    /// The block trees lag behind, so that blocks which come and go between two pictures cost nothing. This updates
+    /// them.
     void refreshLayouts();
     [[nodiscard]] const HashMap<Id, PoolLayout>& layouts() const { return m_layouts; }
 
@@ -88,7 +90,7 @@ private:
     HashMap<Id, Usage> m_usage;
     HashMap<Holding, Tally> m_holdings;
     HashMap<std::pair<Id, std::uint8_t>, Tally> m_metrics;
-    HashMap<Id, std::uint64_t> m_references;
+    HashMap<Id, Tally> m_references;
     HashMap<Id, PoolLayout> m_layouts;
     std::vector<MovedBlock> m_moved;
     bool m_layoutsLost = true; ///< More has moved than there are blocks, so building the trees anew is cheaper.

@@ -38,7 +38,9 @@ void Timeline::note(Time time, const Row& before, const Row& after, const State&
     const Row& row = dropped ? before : after;
     switch (row.kind) {
     case Kind::Block: noteMemory(time, state.deviceOf(row), state); break;
-    case Kind::Segment: record(Track::Reserved, state.deviceOf(row), time, state.usage(state.deviceOf(row)).reservedBytes); break;
+    case Kind::Segment:
+        record(Track::Reserved, state.deviceOf(row), time, state.usage(state.deviceOf(row)).reservedBytes);
+        break;
     case Kind::Kernel:
         record(Track::Kernels, 0, time, state.rows(Kind::Kernel).size());
         if (dropped) series.erase({Track::KernelReferences, row.id});
@@ -46,12 +48,14 @@ void Timeline::note(Time time, const Row& before, const Row& after, const State&
     case Kind::Hold:
         if (!row.is(Role::KernelReference)) break;
         noteReferences(time, row.label, after.amount - before.amount);
-        if (state.find(Kind::Kernel, row.target) != nullptr) record(Track::KernelReferences, row.target, time, state.references(row.target));
+        if (state.find(Kind::Kernel, row.target) != nullptr)
+            record(Track::KernelReferences, row.target, time, state.references(row.target));
         break;
     case Kind::Counter:
         if (row.is(Metric::UntrackedLiveBytes) && before.amount != after.amount) noteMemory(time, row.parent, state);
-        for (const auto& [metric, track] : {std::pair(Metric::Lookups, Track::Lookups), std::pair(Metric::Misses, Track::Misses),
-                                           std::pair(Metric::Evictions, Track::Evictions)}) {
+        for (const auto& [metric, track] :
+             {std::pair(Metric::Lookups, Track::Lookups), std::pair(Metric::Misses, Track::Misses),
+              std::pair(Metric::Evictions, Track::Evictions)}) {
             if (row.is(metric) && dropped) series.erase({track, row.parent});
             if (row.is(metric) && !dropped) record(track, row.parent, time, row.amount);
         }

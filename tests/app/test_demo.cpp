@@ -34,23 +34,28 @@ private slots:
         const auto tokens = demo::drawTokens(random, 48);
         for (std::size_t index = 0; index < demo::kTaggerParameters; ++index) {
             need(trainer->evaluate(tokens));
-            const auto gradient = need(demo::download(*stream, need(engine->environs.get({}, trainer->gradients(), static_cast<std::int64_t>(index)))));
-            const auto tensor = need(engine->tensors.fetch({}, trainer->model().weights()[index], engine->device->key()));
+            const auto gradient = need(demo::download(
+                *stream, need(engine->environs.get({}, trainer->gradients(), static_cast<std::int64_t>(index)))));
+            const auto tensor =
+                need(engine->tensors.fetch({}, trainer->model().weights()[index], engine->device->key()));
             const auto weights = need(demo::download(*stream, tensor));
-            const double length = std::sqrt(std::inner_product(gradient.begin(), gradient.end(), gradient.begin(), 0.0));
+            const double length =
+                std::sqrt(std::inner_product(gradient.begin(), gradient.end(), gradient.begin(), 0.0));
             QVERIFY(length > 1e-3);
             for (const bool scrambled : {false, true}) {
                 std::vector<double> direction(gradient.begin(), gradient.end());
                 for (auto& part : direction) part *= (scrambled && random() % 2 == 0 ? -1 : 1) / length;
                 const auto lossAt = [&](double distance) {
                     auto moved = weights;
-                    for (std::size_t at = 0; at < moved.size(); ++at) moved[at] += static_cast<float>(distance * direction[at]);
+                    for (std::size_t at = 0; at < moved.size(); ++at)
+                        moved[at] += static_cast<float>(distance * direction[at]);
                     need(stream->upload(tensor.address(), std::as_bytes(std::span(moved))));
                     return need(trainer->evaluate(tokens));
                 };
                 const double measured = (lossAt(0.02) - lossAt(-0.02)) / 0.04;
                 const double predicted = std::inner_product(gradient.begin(), gradient.end(), direction.begin(), 0.0);
-                QVERIFY2(std::abs(measured - predicted) < 0.002 * length, qPrintable(QString("weight %1: %2, not %3").arg(index).arg(predicted).arg(measured)));
+                QVERIFY2(std::abs(measured - predicted) < 0.002 * length,
+                         qPrintable(QString("weight %1: %2, not %3").arg(index).arg(predicted).arg(measured)));
             }
             need(stream->upload(tensor.address(), std::as_bytes(std::span(weights))));
         }
@@ -67,12 +72,15 @@ private slots:
         need(run.server.shutDown());
         QCOMPARE(run.engine->pool.statistics().liveBlocks + run.engine->kernels.size() + timesLoaded("matmul"), 0U);
         const auto& state = run.watcher.catchUp().state;
-        for (const auto kind : {Kind::Block, Kind::Kernel, Kind::Graph, Kind::Node, Kind::Environ}) QVERIFY(state.rows(kind).empty());
+        for (const auto kind : {Kind::Block, Kind::Kernel, Kind::Graph, Kind::Node, Kind::Environ})
+            QVERIFY(state.rows(kind).empty());
         for (const auto& table : std::span(state.tables()).subspan(kStateKinds)) QVERIFY(table.empty());
     }
 
     void answersDependOnTheSeedAlone() {
-        const auto checksum = [](unsigned threads, std::uint64_t seed) { return DemoRun(demo::Scenario::Steady, 14, threads, seed).server.totals().checksum; };
+        const auto checksum = [](unsigned threads, std::uint64_t seed) {
+            return DemoRun(demo::Scenario::Steady, 14, threads, seed).server.totals().checksum;
+        };
         QCOMPARE(checksum(1, 5), checksum(3, 5));
         QVERIFY(checksum(1, 5) != checksum(1, 6));
     }
@@ -103,7 +111,9 @@ private slots:
         DemoRun run(demo::Scenario::OutOfMemory, 6);
         QVERIFY(run.server.totals().outOfMemory >= 1);
         const auto findings = findProblems(Scene(run.watcher.catchUp()));
-        QVERIFY(std::ranges::any_of(findings, [](const Finding& finding) { return contains(finding.summary, "tagger") && finding.verdict == "full"; }));
+        QVERIFY(std::ranges::any_of(findings, [](const Finding& finding) {
+            return contains(finding.summary, "tagger") && finding.verdict == "full";
+        }));
         need(run.server.shutDown());
         QCOMPARE(run.engine->pool.statistics().liveBlocks, 0U);
     }

@@ -2,4 +2,4 @@ find_package(benchmark CONFIG REQUIRED)
 
 add_executable(tenure-bench bench_monitor.cpp bench_pool.cpp bench_stores.cpp main.cpp)
 target_include_directories(tenure-bench PRIVATE ..)
-target_link_libraries(tenure-bench PRIVATE Tenure::runtime tenure_ui benchmark::benchmark)
+target_link_libraries(tenure-bench PRIVATE tenure_demo tenure_ui benchmark::benchmark)

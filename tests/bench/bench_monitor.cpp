@@ -73,7 +73,8 @@ Body drawFrames(Page page, std::size_t tensors, const char* button = nullptr) {
         if (button != nullptr) window.findChild<QPushButton*>(button)->click();
         const auto draw = [&] {
             workload.churn(500, 125 * kMillisecond);
-            auto frame = std::make_shared<Frame>(Frame{.view = window.view(), .situation = {.mode = Situation::Mode::Live}});
+            auto frame =
+                std::make_shared<Frame>(Frame{.view = window.view(), .situation = {.mode = Situation::Mode::Live}});
             answerView(workload.trace(), *frame);
             window.showFrame(frame);
             window.repaint();
@@ -94,7 +95,8 @@ Body useFiles(FileWork work, std::size_t tensors) {
         const QTemporaryDir folder;
         const auto path = folder.filePath("snapshot.json").toStdString();
         const Sink discard = [](std::string_view bytes) { benchmark::DoNotOptimize(bytes); };
-        if (work == FileWork::ReadJson) std::ignore = writeFile(path, [&](const Sink& sink) { writeSnapshot(trace, {}, sink); });
+        if (work == FileWork::ReadJson)
+            std::ignore = writeFile(path, [&](const Sink& sink) { writeSnapshot(trace, {}, sink); });
         for ([[maybe_unused]] auto iteration : state) {
             if (work == FileWork::WriteJson) writeSnapshot(trace, {}, discard);
             if (work == FileWork::WriteCsv) writeCsv(Scene(trace), {}, discard);
@@ -108,14 +110,17 @@ Body useFiles(FileWork work, std::size_t tensors) {
 void addMonitorComparisons() {
     using enum Comparison::Goal;
     constexpr std::size_t kMillion = 1'000'000;
-    compare({"Frame: Overview, 1M tensors", "10,000 tensors", Within, 2, drawFrames(Page::Overview, kMillion), drawFrames(Page::Overview, 10'000)});
+    compare({"Frame: Overview, 1M tensors", "10,000 tensors", Within, 2, drawFrames(Page::Overview, kMillion),
+             drawFrames(Page::Overview, 10'000)});
     for (const auto* grouping : {"By owner", "Ungrouped"}) {
         compare({std::string("Frame: Memory, 1M tensors (") + grouping + ")", "10,000 tensors", Within, 2,
                  drawFrames(Page::Memory, kMillion, grouping), drawFrames(Page::Memory, 10'000, grouping)});
     }
-    for (const auto& [name, work] : {std::pair("Snapshot: write", FileWork::WriteJson), std::pair("Snapshot: open", FileWork::ReadJson),
-                                     std::pair("CSV: write", FileWork::WriteCsv)}) {
-        compare({std::string(name) + " 1M tensors", "100,000 tensors", Within, std::nullopt, useFiles(work, kMillion), useFiles(work, 100'000)});
+    for (const auto& [name, work] :
+         {std::pair("Snapshot: write", FileWork::WriteJson), std::pair("Snapshot: open", FileWork::ReadJson),
+          std::pair("CSV: write", FileWork::WriteCsv)}) {
+        compare({std::string(name) + " 1M tensors", "100,000 tensors", Within, std::nullopt, useFiles(work, kMillion),
+                 useFiles(work, 100'000)});
     }
 }
 

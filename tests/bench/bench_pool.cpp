@@ -1,9 +1,9 @@
 #include "best_fit_pool.h"
 #include "comparison.h"
+#include "demo/server.h"
 
 #include <tenure/analysis/format.h>
-#include <tenure/device/host/host_device.h>
-#include <tenure/pool/pool.h>
+#include <tenure/sources/source.h>
 
 #include <cmath>
 #include <random>
@@ -21,16 +21,43 @@ std::vector<Turn> drawTurns(std::uint32_t live, double largestBytes) {
     std::mt19937 random(live);
     std::uniform_real_distribution<double> exponent(std::log(512.0), std::log(largestBytes));
     std::vector<Turn> turns(std::bit_ceil(std::max(4 * live, 1U << 16)));
-    for (auto& turn : turns) turn = {static_cast<std::uint32_t>(random() % live), static_cast<std::uint32_t>(std::exp(exponent(random)))};
+    for (auto& turn : turns)
+        turn = {static_cast<std::uint32_t>(random() % live), static_cast<std::uint32_t>(std::exp(exponent(random)))};
     return turns;
+}
+
+/// One cycle of the demo's own allocations and frees, read from its feed. A turn of zero bytes is a free.
+const std::vector<Turn>& demoTurns() {
+    static const auto kTurns = [] {
+        std::vector<Turn> turns;
+        const auto engine = *demo::Engine::create(makeHostDevice({.index = 9}), 2, 500);
+        auto source = *openSource(std::to_string(getpid()));
+        HashMap<Id, std::uint32_t> places;
+        std::vector<std::uint32_t> spare;
+        demo::Server server(*engine, {.threads = 1, .stepTime = {}});
+        Batch batch;
+        for (int step = 0; step <= 40 && (step < 40 ? server.step() : server.shutDown()) && source.feed->poll(batch);
+             ++step) {
+            for (const auto& [time, op, row] : batch.events) {
+                if (row.kind != Kind::Block) continue;
+                if (spare.empty()) spare.push_back(static_cast<std::uint32_t>(places.size()));
+                const auto place = places.try_emplace(row.id, spare.back()).first->second;
+                turns.push_back({place, static_cast<std::uint32_t>(row.amount)});
+                op == Op::Put ? spare.pop_back() : spare.push_back(place);
+                if (op == Op::Drop) places.erase(row.id);
+            }
+        }
+        return turns;
+    }();
+    return kTurns;
 }
 
 /// The pool on a stream, for an owner, with a label: as the stores use it.
 class OurSide {
 public:
     using Held = Block;
-    void replace(Block& block, std::uint64_t bytes) {
-        block.reset();
+    static void free(Block& block) { block.reset(); }
+    void allocate(Block& block, std::uint64_t bytes) {
         block = std::move(*m_pool.allocate(m_owner, bytes, m_label, m_stream));
     }
 
@@ -44,10 +71,10 @@ private:
 class BestFitSide {
 public:
     using Held = std::uint64_t;
-    void replace(std::uint64_t& address, std::uint64_t bytes) {
-        if (address != 0) m_pool.free(address);
-        address = m_pool.allocate(bytes);
+    void free(std::uint64_t& address) {
+        if (address != 0) m_pool.free(std::exchange(address, 0));
     }
+    void allocate(std::uint64_t& address, std::uint64_t bytes) { address = m_pool.allocate(bytes); }
 
 private:
     BestFitPool m_pool;
@@ -58,21 +85,36 @@ template <typename Side> Body churn(std::uint32_t live, double largestBytes) {
         const auto turns = drawTurns(live, largestBytes);
         Side side;
         std::vector<typename Side::Held> held(live);
-        for (const auto& turn : turns) side.replace(held[turn.slot], turn.bytes);
+        const auto take = [&](const Turn& turn) {
+            side.free(held[turn.slot]);
+            side.allocate(held[turn.slot], turn.bytes);
+        };
+        std::ranges::for_each(turns, take);
         std::size_t next = 0;
-        for ([[maybe_unused]] auto iteration : state) {
-            const auto& turn = turns[next++ & (turns.size() - 1)];
-            side.replace(held[turn.slot], turn.bytes);
-        }
+        for ([[maybe_unused]] auto iteration : state) take(turns[next++ & (turns.size() - 1)]);
     };
+}
+
+template <typename Side> void replayDemo(benchmark::State& state) {
+    const auto& turns = demoTurns();
+    Side side;
+    std::vector<typename Side::Held> held(turns.size());
+    while (state.KeepRunningBatch(std::ssize(turns) / 2)) {
+        for (const auto& turn : turns)
+            turn.bytes == 0 ? side.free(held[turn.slot]) : side.allocate(held[turn.slot], turn.bytes);
+    }
 }
 
 } // namespace
 
 void addPoolComparisons() {
-    for (const auto& [live, largestBytes] : {std::pair(1000U, 0x1p24), std::pair(10'000U, 0x1p22), std::pair(100'000U, 0x1p19)}) {
-        compare({"Pool: free and allocate, " + formatCount(live) + " live", "PyTorch-style best fit", Comparison::Goal::Faster, 4,
-                 churn<OurSide>(live, largestBytes), churn<BestFitSide>(live, largestBytes)});
+    compare({"Pool: free and allocate, the demo's trace", "PyTorch-style best fit", Comparison::Goal::Faster, 4,
+             replayDemo<OurSide>, replayDemo<BestFitSide>});
+    for (const auto& [live, largestBytes] :
+         {std::pair(1000U, 0x1p24), std::pair(10'000U, 0x1p22), std::pair(100'000U, 0x1p19)}) {
+        compare({"Pool: free and allocate, " + formatCount(live) + " live, at random", "PyTorch-style best fit",
+                 Comparison::Goal::Faster, 4, churn<OurSide>(live, largestBytes),
+                 churn<BestFitSide>(live, largestBytes)});
     }
 }
 

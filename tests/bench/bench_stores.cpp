@@ -27,7 +27,8 @@ Body viewTensors(std::size_t count) {
         Pool pool(makeHostDevice());
         TensorStore store;
         std::vector<NodeKey> nodes(count);
-        for (auto& node : nodes) std::ignore = store.insert(node = newNodeKey(), *Tensor::create(pool, {}, "weight", {DataType::F32, {8}}));
+        for (auto& node : nodes)
+            std::ignore = store.insert(node = newNodeKey(), *Tensor::create(pool, {}, "weight", {DataType::F32, {8}}));
         atRandom(state, count, [&](std::size_t index) { benchmark::DoNotOptimize(store.view(nodes[index], {})); });
     };
 }
@@ -51,7 +52,8 @@ Body fetchOriginalTensors(std::size_t count) {
 
 std::vector<std::string> kernelNames() {
     std::vector<std::string> names(1000);
-    for (std::size_t index = 0; index < names.size(); ++index) names[index] = "fused_matmul_bias_gelu_" + std::to_string(index);
+    for (std::size_t index = 0; index < names.size(); ++index)
+        names[index] = "fused_matmul_bias_gelu_" + std::to_string(index);
     return names;
 }
 
@@ -63,7 +65,8 @@ void referToKernels(benchmark::State& state) {
     std::vector<KernelLease> loaded;
     loaded.reserve(names.size());
     for (const auto& name : names) loaded.push_back(*store.store(owner, device, name, std::make_unique<Module>(), {}));
-    atRandom(state, names.size(), [&](std::size_t index) { benchmark::DoNotOptimize(store.refer(owner, {}, names[index])); });
+    atRandom(state, names.size(),
+             [&](std::size_t index) { benchmark::DoNotOptimize(store.refer(owner, {}, names[index])); });
 }
 
 void referToOriginalKernels(benchmark::State& state) {
@@ -99,10 +102,12 @@ Body churnHeap(bool reported) {
 void addStoreComparisons() {
     using enum Comparison::Goal;
     for (const std::size_t count : {1000, 100'000}) {
-        compare({"Tensor store: view by key, " + formatCount(count) + " tensors", "original", Faster, 2, viewTensors(count), fetchOriginalTensors(count)});
+        compare({"Tensor store: view by key, " + formatCount(count) + " tensors", "original", Faster, 2,
+                 viewTensors(count), fetchOriginalTensors(count)});
     }
     compare({"Kernel store: refer and release by name", "original", Faster, 2, referToKernels, referToOriginalKernels});
-    compare({"C API: free and malloc, reported", "unreported", Within, std::nullopt, churnHeap(true), churnHeap(false)});
+    compare(
+        {"C API: free and malloc, reported", "unreported", Within, std::nullopt, churnHeap(true), churnHeap(false)});
 }
 
 } // namespace tenure::bench

@@ -55,7 +55,8 @@ private:
     };
     struct BySize {
         bool operator()(const Piece* left, const Piece* right) const {
-            return std::tie(left->stream, left->bytes, left->address) < std::tie(right->stream, right->bytes, right->address);
+            return std::tie(left->stream, left->bytes, left->address) <
+                   std::tie(right->stream, right->bytes, right->address);
         }
     };
     struct Statistic {
@@ -69,7 +70,8 @@ private:
             const std::array amounts{std::uint64_t{1}, piece.bytes, piece.requested};
             for (std::size_t index = 0; index < amounts.size(); ++index) {
                 auto& statistic = (*statistics)[index];
-                statistic.peak = std::max(statistic.peak, statistic.current += sign * static_cast<std::int64_t>(amounts[index]));
+                statistic.peak =
+                    std::max(statistic.peak, statistic.current += sign * static_cast<std::int64_t>(amounts[index]));
             }
         }
     }

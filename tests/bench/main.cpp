@@ -39,14 +39,16 @@ public:
             const bool faster = row.goal == Comparison::Goal::Faster;
             const auto ratio = faster ? reference / subject : subject / reference;
             const bool met = faster ? ratio >= row.ratio : ratio <= row.ratio;
-            line(row.work, timeText(subject), row.against, timeText(reference), fmt::format("{:.2f}x {}", ratio, faster ? "speed" : "cost"),
+            line(row.work, timeText(subject), row.against, timeText(reference),
+                 fmt::format("{:.2f}x {}", ratio, faster ? "speed" : "cost"),
                  row.ratio ? fmt::format("{}x {}", *row.ratio, met ? "met" : "MISSED") : "");
         }
     }
 
 private:
     static std::string timeText(double nanoseconds) {
-        return nanoseconds < 1000 ? fmt::format("{:.1f} ns", nanoseconds) : formatDuration(static_cast<Time>(nanoseconds));
+        return nanoseconds < 1000 ? fmt::format("{:.1f} ns", nanoseconds)
+                                  : formatDuration(static_cast<Time>(nanoseconds));
     }
 
     std::map<std::string, double> m_nanoseconds;
@@ -78,7 +80,8 @@ int main(int argc, char** argv) {
         return 2;
     }
 
-    std::vector<std::string> words{argv[0], "--benchmark_repetitions=7", "--benchmark_min_time=0.2", "--benchmark_enable_random_interleaving=true"};
+    std::vector<std::string> words{argv[0], "--benchmark_repetitions=7", "--benchmark_min_time=0.2",
+                                   "--benchmark_enable_random_interleaving=true"};
     words.insert(words.end(), argv + 1, argv + argc);
     std::vector<char*> arguments;
     arguments.reserve(words.size());

@@ -6,8 +6,9 @@
 #include <numeric>
 #include <thread>
 
-#define EXPECT(condition) \
-    if (!(condition)) return ::tenure::fail(::tenure::ErrorCode::Misuse, "line " + std::to_string(__LINE__) + ": expected " #condition)
+#define EXPECT(condition)                                                                                              \
+    if (const bool held = (condition); !held)                                                                          \
+    return ::tenure::fail(::tenure::ErrorCode::Misuse, "line " + std::to_string(__LINE__) + ": expected " #condition)
 
 namespace tenure::test {
 namespace {
@@ -196,7 +197,8 @@ Status threadsShareOnePool(DevicePointer device) {
     const auto work = [&](const std::shared_ptr<Stream>& stream, float amount) -> Status {
         for (std::int64_t round = 1; round <= 6; ++round) {
             TENURE_TRY(tensor, rig.zeros(stream, round * kFloats));
-            TENURE_CHECK(rig.adder.launch(stream, static_cast<std::uint64_t>(round * kFloats), Rig::adding(tensor, amount)));
+            TENURE_CHECK(
+                rig.adder.launch(stream, static_cast<std::uint64_t>(round * kFloats), Rig::adding(tensor, amount)));
             if (round % 2 == 0) TENURE_CHECK(Rig::holds(*stream, tensor, amount));
         }
         return {};
@@ -216,12 +218,14 @@ std::span<const Clause> deviceContract() {
         Clause{"bytes survive the round trip", bytesSurviveTheRoundTrip},
         Clause{"a stream runs in order", aStreamRunsInOrder},
         Clause{"a stream can follow another", aStreamCanFollowAnother},
-        Clause{"a block freed with work pending is safe from other streams", aBlockFreedWithWorkPendingIsSafeFromOtherStreams},
+        Clause{"a block freed with work pending is safe from other streams",
+               aBlockFreedWithWorkPendingIsSafeFromOtherStreams},
         Clause{"the pool grows and shrinks", thePoolGrowsAndShrinks},
         Clause{"too large a request fails and leaves nothing", tooLargeARequestFailsAndLeavesNothing},
         Clause{"a kernel outlives its launches", aKernelOutlivesItsLaunches},
         Clause{"a bad binary is refused", aBadBinaryIsRefused},
-        Clause{"an executable graph replays until its tensor is replaced", anExecutableGraphReplaysUntilItsTensorIsReplaced},
+        Clause{"an executable graph replays until its tensor is replaced",
+               anExecutableGraphReplaysUntilItsTensorIsReplaced},
         Clause{"threads share one pool", threadsShareOnePool},
     };
     return kClauses;

@@ -37,11 +37,13 @@ private slots:
         const auto live = jsonOf({"report", pid, "--json"})["processes"][0];
         QCOMPARE(live["lost_events"], 0);
         const auto device = live["devices"][0];
-        QVERIFY(device["kind"] == "host" && device["index"] == 0 && device["allocations"] == 2 && device["peak_live_bytes"] == 6000);
+        QVERIFY(device["kind"] == "host" && device["index"] == 0 && device["allocations"] == 2 &&
+                device["peak_live_bytes"] == 6000);
         QVERIFY(device["final_live_bytes"] == 1000 && device["final_live_blocks"] == 1);
         QVERIFY(device["peak_reserved_bytes"].isNull() && device["final_reserved_bytes"].isNull());
         QVERIFY(live["kernels"][0]["references"] == 2 && live["kernels"][0]["holders"][0]["owner"] == "table");
-        QVERIFY(live["caches"][0]["capacity"] == 2 && live["caches"][0]["hits"] == 1 && live["caches"][0]["misses"] == 3);
+        QVERIFY(live["caches"][0]["capacity"] == 2 && live["caches"][0]["hits"] == 1 &&
+                live["caches"][0]["misses"] == 3);
         QCOMPARE(live["findings"][0]["kind"], "misuse");
 
         const auto file = QString::fromStdString(scratchPath("é out.json"));
@@ -49,7 +51,8 @@ private slots:
         QCOMPARE(jsonOf({"report", "--json", file})["processes"][0]["devices"], live["devices"]);
         outputOf({"export", file, "-o", file + ".CSV", "--table", "kernels"});
         QVERIFY(contains(readFile(file.toStdString() + ".CSV"), "\r\ntable,2,table,"));
-        QVERIFY(outputOf({"export", pid, "-o", "-", "--format", "csv", "--device", "host"}).starts_with("name,type,owner,"));
+        QVERIFY(outputOf({"export", pid, "-o", "-", "--format", "csv", "--device", "host"})
+                    .starts_with("name,type,owner,"));
         QVERIFY(contains(outputOf({file}), "Largest holders"));
 
         program.signal(SIGKILL);
@@ -62,14 +65,17 @@ private slots:
         const QString fixture = TENURE_FIXTURES "/snapshot-v1.json";
         QTest::addColumn<QStringList>("arguments");
         QTest::addColumn<QString>("cause");
-        QTest::newRow("missing file") << QStringList{"report", "missing\x1b.json"} << "missing\\u001b.json: No such file";
+        QTest::newRow("missing file") << QStringList{"report", "missing\x1b.json"}
+                                      << "missing\\u001b.json: No such file";
         QTest::newRow("folder") << QStringList{"report", "/"} << "Is a directory";
         QTest::newRow("foreign file") << QStringList{"report", programPath("tenure")} << "not a Tenure snapshot";
         QTest::newRow("unknown process") << QStringList{"report", "99999999"} << "no process 99999999";
         QTest::newRow("absurd process") << QStringList{"99999999999999999999999"} << "no process";
         QTest::newRow("no feed") << QStringList{"report", QString::number(getpid())} << "has no feed";
-        QTest::newRow("unknown device") << QStringList{"report", fixture, "--device", "cuda:3"} << "the source has host:0";
-        QTest::newRow("unwritable folder") << QStringList{"export", fixture, "-o", "/proc/out.json"} << "cannot write /proc/out.json";
+        QTest::newRow("unknown device") << QStringList{"report", fixture, "--device", "cuda:3"}
+                                        << "the source has host:0";
+        QTest::newRow("unwritable folder")
+            << QStringList{"export", fixture, "-o", "/proc/out.json"} << "cannot write /proc/out.json";
         QTest::newRow("full disk") << QStringList{"export", fixture, "-o", "/dev/full"} << "No space left";
         QTest::newRow("no output") << QStringList{"export", fixture} << "--output is required";
         QTest::newRow("unknown format") << QStringList{"export", fixture, "-o", "-", "--format", "xml"} << "xml";

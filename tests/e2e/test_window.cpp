@@ -56,7 +56,8 @@ private slots:
         QTest::mouseClick(drawing.viewport(), Qt::LeftButton, {}, drawing.placeOf(2, 1).center().toPoint());
         app.settle();
         QCOMPARE(need(app.find<ui::Inspector>().details()).title, "embedding_f32");
-        QVERIFY(WindowDriver::rowOf(app.table("services"), "runner") >= 0 && WindowDriver::rowOf(app.table("environs"), "gradients") >= 0);
+        QVERIFY(WindowDriver::rowOf(app.table("services"), "runner") >= 0 &&
+                WindowDriver::rowOf(app.table("environs"), "gradients") >= 0);
         EVENTUALLY(app.table("handles").model()->rowCount() > 0);
 
         // While paused, every page shows one moment, though the demo goes on.
@@ -83,7 +84,8 @@ private slots:
         app.goTo(Page::Memory);
         app.press(Qt::Key_E);
         app.answerDialog(scratchPath("tensors.csv"));
-        EVENTUALLY(static_cast<std::uint64_t>(std::ranges::count(readFile(scratchPath("tensors.csv")), '\n')) == pausedTensors.count + 1);
+        EVENTUALLY(static_cast<std::uint64_t>(std::ranges::count(readFile(scratchPath("tensors.csv")), '\n')) ==
+                   pausedTensors.count + 1);
         app.press(Qt::Key_E, Qt::ControlModifier | Qt::ShiftModifier);
         app.answerDialog(scratchPath("page.png"));
         EVENTUALLY(QImage(scratchPath("page.png").c_str()).width() >= 1000);
@@ -130,7 +132,9 @@ private slots:
         Child demo("tenure-demo", {"--device", "host", "--flat-out"});
         demo.nextLine();
         Watcher witness(demo.id());
-        const auto step = [&] { return witness.catchUp().journal.steps.empty() ? 0 : witness.trace().journal.steps.back().amount; };
+        const auto step = [&] {
+            return witness.catchUp().journal.steps.empty() ? 0 : witness.trace().journal.steps.back().amount;
+        };
         for (const int number : {SIGSTOP, SIGKILL}) {
             const Child monitor("tenure-gui", {QString::number(demo.id())}, {"QT_QPA_PLATFORM=offscreen"});
             EVENTUALLY(contains(readFile("/proc/" + std::to_string(monitor.id()) + "/maps"), ".feed"));
@@ -162,7 +166,8 @@ private slots:
 
     void theAppSavesAPictureWithoutADisplay() {
         const QString image = scratchPath("kernels.png").c_str();
-        const QStringList options{"--page", "kernels", "--theme", "dark", "--size", "1100x700", "--export-image", image};
+        const QStringList options{"--page", "kernels",  "--theme",        "dark",
+                                  "--size", "1100x700", "--export-image", image};
         Child app("tenure-gui", options + QStringList{TENURE_FIXTURES "/snapshot-v1.json"}, {"QT_SCALE_FACTOR=2"});
         QCOMPARE(app.finish(), 0);
         QCOMPARE(QImage(image).size(), QSize(2200, 1400));

@@ -72,7 +72,8 @@ int main(int argc, char** argv) {
     }
     if (mode != "fork") {
         for (std::uint64_t number = 1; number <= 50'000; ++number) {
-            allocate(heap, number, mode == "names" ? (std::string(400, 'x') + std::to_string(number)).c_str() : nullptr);
+            allocate(heap, number,
+                     mode == "names" ? (std::string(400, 'x') + std::to_string(number)).c_str() : nullptr);
         }
     }
     std::cout << "done\n" << std::flush;

@@ -13,7 +13,8 @@ class Gate {
 public:
     Gate(Device& device, std::shared_ptr<Stream> stream)
         : m_module(need(device.load(need(demo::readKernel("gate"))))), m_stream(std::move(stream)) {
-        need(m_stream->launch(Launch{m_module.get(), 1, demo::KernelArguments{.out = reinterpret_cast<float*>(&m_open)}}));
+        need(m_stream->launch(
+            Launch{m_module.get(), 1, demo::KernelArguments{.out = reinterpret_cast<float*>(&m_open)}}));
     }
     Gate(const Gate&) = delete;
     Gate& operator=(const Gate&) = delete;

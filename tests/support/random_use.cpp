@@ -2,8 +2,8 @@
 
 #include "support/watching.h"
 
-#define DIFFER_UNLESS(condition) \
-    if (!(condition)) return #condition
+#define DIFFER_UNLESS(condition)                                                                                       \
+    if (const bool same = (condition); !same) return #condition
 
 namespace tenure::test {
 namespace {
@@ -12,7 +12,8 @@ constexpr std::array kKernelNames{"add", "softmax", "transpose"};
 
 /// Keeps a list short by now and then removing one at random.
 template <typename T> void thin(std::vector<T>& list, std::mt19937_64& random, std::size_t about) {
-    if (list.size() > random() % (2 * about)) list.erase(list.begin() + static_cast<std::ptrdiff_t>(random() % list.size()));
+    if (list.size() > random() % (2 * about))
+        list.erase(list.begin() + static_cast<std::ptrdiff_t>(random() % list.size()));
 }
 
 } // namespace
@@ -25,7 +26,9 @@ void RandomUse::actOnTensors(User& user, const OwnerRef& owner) {
     auto& random = user.random;
     auto& bench = m_benches.at(random() % 2);
     const auto node = m_nodes[random() % m_nodes.size()];
-    const auto make = [&] { return bench.tensor(owner, static_cast<std::int64_t>(1 + (random() % 50'000)), std::to_string(random() % 9)); };
+    const auto make = [&] {
+        return bench.tensor(owner, static_cast<std::int64_t>(1 + (random() % 50'000)), std::to_string(random() % 9));
+    };
     switch (random() % 7) {
     case 0: need(m_tensors.insert(node, make())); break;
     case 1: m_tensors.remove(node); break;
@@ -34,7 +37,8 @@ void RandomUse::actOnTensors(User& user, const OwnerRef& owner) {
         break;
     case 3:
         if (user.environs.size() < 2) user.environs.push_back(need(m_environs.create(owner, "scope")));
-        need(m_environs.set(user.environs[random() % user.environs.size()].handle(), static_cast<std::int64_t>(random() % 5), make()));
+        need(m_environs.set(user.environs[random() % user.environs.size()].handle(),
+                            static_cast<std::int64_t>(random() % 5), make()));
         thin(user.environs, random, 20);
         break;
     case 4:
@@ -67,13 +71,15 @@ void RandomUse::actOnGraphs(User& user, const OwnerRef& owner) {
 
 void RandomUse::act(User& user) {
     auto& random = user.random;
-    if (user.owners.empty() || random() % 30 == 0) user.owners.push_back(std::make_unique<Owner>("owner" + std::to_string(random() % 10)));
+    if (user.owners.empty() || random() % 30 == 0)
+        user.owners.push_back(std::make_unique<Owner>("owner" + std::to_string(random() % 10)));
     const auto owner = user.owners[random() % user.owners.size()]->ref();
     if (user.owners.size() > 3) user.owners.erase(user.owners.begin());
     const auto choice = random() % 8;
     if (choice == 0) return actOnGraphs(user, owner);
     if (choice > 2) return actOnTensors(user, owner);
-    need(m_resources.operators().findOrBuild({"op", {}, {static_cast<std::int64_t>(random() % 40)}}, [] { return OperatorPlan(); }));
+    need(m_resources.operators().findOrBuild({"op", {}, {static_cast<std::int64_t>(random() % 40)}},
+                                             [] { return OperatorPlan(); }));
 }
 
 void RandomUse::flood() {
@@ -106,7 +112,8 @@ std::string RandomUse::difference(const Trace& trace, std::span<const User> user
             DIFFER_UNLESS(state.references(kernel.id) == kernel.references);
             for (const auto& holder : kernel.holders) {
                 DIFFER_UNLESS(std::ranges::any_of(state.holds(Role::KernelReference), [&](const auto& hold) {
-                    return hold.second.target == kernel.id && hold.second.owner == holder.owner && hold.second.amount == holder.references;
+                    return hold.second.target == kernel.id && hold.second.owner == holder.owner &&
+                           hold.second.amount == holder.references;
                 }));
                 const auto* owner = state.find(Kind::Owner, holder.owner);
                 DIFFER_UNLESS(owner != nullptr && trace.texts[owner->label] == holder.name);
@@ -115,10 +122,13 @@ std::string RandomUse::difference(const Trace& trace, std::span<const User> user
         }
     }
     DIFFER_UNLESS(state.rows(Kind::Block).size() == blocks && state.holds(Role::Stored).size() == stored);
-    DIFFER_UNLESS(state.rows(Kind::Kernel).size() == m_kernels.size() && state.holds(Role::KernelReference).size() == kernelHolds);
+    DIFFER_UNLESS(state.rows(Kind::Kernel).size() == m_kernels.size() &&
+                  state.holds(Role::KernelReference).size() == kernelHolds);
     DIFFER_UNLESS(state.holds(Role::Handle).size() == m_resources.handles().size());
-    DIFFER_UNLESS(state.rows(Kind::Graph).size() == m_graphs.list().size() && state.rows(Kind::Node).size() == 2 * m_graphs.list().size());
-    for (const auto& graph : m_graphs.list()) DIFFER_UNLESS(rowNamed(trace, Kind::Graph, graph->name()).key == static_cast<std::uint64_t>(graph->id()));
+    DIFFER_UNLESS(state.rows(Kind::Graph).size() == m_graphs.list().size() &&
+                  state.rows(Kind::Node).size() == 2 * m_graphs.list().size());
+    for (const auto& graph : m_graphs.list())
+        DIFFER_UNLESS(rowNamed(trace, Kind::Graph, graph->name()).key == static_cast<std::uint64_t>(graph->id()));
 
     std::uint64_t environs = 0;
     std::uint64_t values = 0;
@@ -130,12 +140,14 @@ std::string RandomUse::difference(const Trace& trace, std::span<const User> user
         openOwners += std::ssize(user.owners);
     }
     DIFFER_UNLESS(state.rows(Kind::Environ).size() == environs && state.holds(Role::EnvironValue).size() == values);
-    DIFFER_UNLESS(std::ranges::count_if(state.rows(Kind::Owner), [](const auto& row) { return !row.second.has(flag::kClosed); }) == openOwners);
+    DIFFER_UNLESS(std::ranges::count_if(state.rows(Kind::Owner),
+                                        [](const auto& row) { return !row.second.has(flag::kClosed); }) == openOwners);
 
     const auto cache = rowNamed(trace, Kind::Cache, "operators").id;
     const auto own = m_resources.operators().statistics();
     DIFFER_UNLESS(Scene(trace).hits(cache) == own.hits && state.metric(cache, Metric::Misses) == own.misses);
-    DIFFER_UNLESS(state.metric(cache, Metric::Evictions) == own.evictions && state.metric(cache, Metric::Entries) == own.entries);
+    DIFFER_UNLESS(state.metric(cache, Metric::Evictions) == own.evictions &&
+                  state.metric(cache, Metric::Entries) == own.entries);
     return {};
 }
 

@@ -28,7 +28,8 @@ public:
     void act(User& user);
     /// Enough allocations to lap any reader that is not reading.
     void flood();
-    /// With no thread at work: empty if the trace shows exactly what the stores say, and otherwise the first difference.
+    /// With no thread at work: empty if the trace shows exactly what the stores say, and otherwise the first
+    /// difference.
     [[nodiscard]] std::string difference(const Trace& trace, std::span<const User> users);
 
 private:

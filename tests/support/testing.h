@@ -41,5 +41,6 @@ inline constexpr std::string_view kAwkwardName = "=1+1 \"q\" <b>x</b> &y \x1b[31
 
 } // namespace tenure::test
 
-#define TENURE_TEST(Class) \
-    [[maybe_unused]] const bool k##Class##Registered = ::tenure::test::registerTest(#Class, [] { return std::make_unique<Class>(); });
+#define TENURE_TEST(Class)                                                                                             \
+    [[maybe_unused]] const bool k##Class##Registered =                                                                 \
+        ::tenure::test::registerTest(#Class, [] { return std::make_unique<Class>(); });

@@ -40,13 +40,23 @@ public:
     Id segment(std::uint64_t address, std::uint64_t bytes) {
         return put({.parent = pool, .key = address, .amount = bytes, .kind = Kind::Segment});
     }
-    Id block(std::uint64_t address, std::uint64_t bytes, Id owner = 0, Category category = Category::Other, Ref name = 0) {
-        return put({.parent = pool, .owner = owner, .key = address, .amount = bytes, .label = name, .kind = Kind::Block,
+    Id block(std::uint64_t address, std::uint64_t bytes, Id owner = 0, Category category = Category::Other,
+             Ref name = 0) {
+        return put({.parent = pool,
+                    .owner = owner,
+                    .key = address,
+                    .amount = bytes,
+                    .label = name,
+                    .kind = Kind::Block,
                     .variant = variantOf(category)});
     }
     Id hold(Role role, Id owner, Id target, std::uint64_t count = 1) {
-        return put({.owner = owner, .target = target, .amount = count, .label = trace.state.find(Kind::Owner, owner)->label,
-                    .kind = Kind::Hold, .variant = variantOf(role)});
+        return put({.owner = owner,
+                    .target = target,
+                    .amount = count,
+                    .label = trace.state.find(Kind::Owner, owner)->label,
+                    .kind = Kind::Hold,
+                    .variant = variantOf(role)});
     }
     void count(Id subject, Metric metric, std::uint64_t value) {
         auto& id = m_counters[{subject, metric}];

@@ -3,6 +3,7 @@
 #include <tenure/feed/writer.h>
 
 #include <csignal>
+#include <ranges>
 
 namespace tenure::test {
 namespace {
@@ -30,14 +31,15 @@ const Trace& Watcher::catchUp() {
 
 std::uint64_t Watcher::misuseCount() {
     std::uint64_t count = 0;
-    for (const auto& incident : catchUp().journal.incidents) count += incident.mark.kind == Kind::Misuse ? incident.times : 0;
+    for (const auto& incident : catchUp().journal.incidents)
+        count += incident.mark.kind == Kind::Misuse ? incident.times : 0;
     return count;
 }
 
 const Row& rowNamed(const Trace& trace, Kind kind, std::string_view name) {
     const auto rows = oldestFirst(trace.state.rows(kind));
-    for (auto row = rows.rbegin(); row != rows.rend(); ++row) {
-        if (trace.texts[(*row)->label] == name) return **row;
+    for (const auto* row : std::views::reverse(rows)) {
+        if (trace.texts[row->label] == name) return *row;
     }
     throw std::runtime_error("the trace has no row named " + std::string(name));
 }
@@ -63,13 +65,15 @@ Child::~Child() {
 
 std::string Child::nextLine() {
     while (!canReadLine()) {
-        if (!waitForReadyRead(kPatienceMilliseconds)) throw std::runtime_error("the program wrote no line: " + errors());
+        if (!waitForReadyRead(kPatienceMilliseconds))
+            throw std::runtime_error("the program wrote no line: " + errors());
     }
     return readLine().trimmed().toStdString();
 }
 
 int Child::finish() {
-    if (state() != NotRunning && !waitForFinished(kPatienceMilliseconds)) throw std::runtime_error("the program did not end");
+    if (state() != NotRunning && !waitForFinished(kPatienceMilliseconds))
+        throw std::runtime_error("the program did not end");
     return exitStatus() == NormalExit ? exitCode() : -1;
 }
 

@@ -69,7 +69,8 @@ private slots:
         const auto rowBytes = map.map().rowBytes;
         const auto block = *std::ranges::max_element(map.map().pieces, {}, &Occupancy::Piece::bytes);
         const auto middle = (block.span.from + block.span.to) / 2;
-        const QPointF point((middle - std::floor(middle)) * map.width(), (std::floor(middle) + 0.4) * map.height() / static_cast<double>(map.map().query.rows));
+        const QPointF point((middle - std::floor(middle)) * map.width(),
+                            (std::floor(middle) + 0.4) * map.height() / static_cast<double>(map.map().query.rows));
         QTest::mouseClick(&map, Qt::LeftButton, {}, point.toPoint());
         app.settle();
         QCOMPARE(need(app.find<ui::Inspector>().details()).of.id, block.id);
@@ -86,7 +87,8 @@ private slots:
         app.click("Ungrouped");
         auto& table = app.table("tensors");
         app.clickRow(table, "=<b>x</b> &y");
-        for (const auto& tip : {table.model()->index(0, 0).data(Qt::ToolTipRole).toString(), app.find<ui::OccupancyView>().toolTipAt({5, 5})}) {
+        for (const auto& tip : {table.model()->index(0, 0).data(Qt::ToolTipRole).toString(),
+                                app.find<ui::OccupancyView>().toolTipAt({5, 5})}) {
             QTextDocument rendered;
             rendered.setHtml(tip);
             QVERIFY(rendered.toPlainText().startsWith("=<b>x</b> &y"));
@@ -135,7 +137,8 @@ private slots:
                 const auto axis = ui::valueAxis(highest, unit, 5);
                 QVERIFY(axis.top >= highest && axis.top / axis.step <= 5 && axis.top < highest + axis.step);
             }
-            const auto ticks = ui::timeTicks({kSecond, kSecond + (100 * kMillisecond) + static_cast<Time>(highest)}, 8).times.size();
+            const auto ticks =
+                ui::timeTicks({kSecond, kSecond + (100 * kMillisecond) + static_cast<Time>(highest)}, 8).times.size();
             QVERIFY(ticks >= 2 && ticks <= 9);
         }
     }

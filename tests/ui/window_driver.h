@@ -20,8 +20,10 @@ public:
         await([&] { return window.isActiveWindow(); });
     }
 
-    template <typename Condition> static void await(Condition condition, std::source_location site = std::source_location::current()) {
-        if (!QTest::qWaitFor(condition, 60'000)) throw std::runtime_error("timed out at line " + std::to_string(site.line()) + " of " + site.file_name());
+    template <typename Condition>
+    static void await(Condition condition, std::source_location site = std::source_location::current()) {
+        if (!QTest::qWaitFor(condition, 60'000))
+            throw std::runtime_error("timed out at line " + std::to_string(site.line()) + " of " + site.file_name());
     }
     void settle() {
         await([&] { return window.isSettled(); });
@@ -33,7 +35,8 @@ public:
     template <typename Widget> Widget& find(const QString& name = {}) {
         for (auto* widget : window.findChildren<QWidget*>()) {
             const bool named = name.isEmpty() || widget->objectName() == name || widget->accessibleName() == name;
-            if (auto* found = dynamic_cast<Widget*>(widget); found != nullptr && named && found->isVisible()) return *found;
+            if (auto* found = dynamic_cast<Widget*>(widget); found != nullptr && named && found->isVisible())
+                return *found;
         }
         throw std::runtime_error("nothing on screen is called " + name.toStdString());
     }
@@ -41,7 +44,8 @@ public:
     /// What the banners on screen say.
     [[nodiscard]] QString banners() {
         QString text;
-        for (const auto* banner : window.findChildren<ui::Banner*>()) text += banner->isVisible() ? banner->message() : QString();
+        for (const auto* banner : window.findChildren<ui::Banner*>())
+            text += banner->isVisible() ? banner->message() : QString();
         return text;
     }
 
@@ -50,7 +54,8 @@ public:
         settle();
     }
     void press(int key, Qt::KeyboardModifiers modifiers = Qt::ControlModifier) {
-        QTest::keyClick(window.focusWidget() != nullptr ? window.focusWidget() : &window, static_cast<Qt::Key>(key), modifiers);
+        QTest::keyClick(window.focusWidget() != nullptr ? window.focusWidget() : &window, static_cast<Qt::Key>(key),
+                        modifiers);
         settle();
     }
     void goTo(Page page) { press(Qt::Key_0 + variantOf(page)); }
@@ -68,7 +73,8 @@ public:
     }
     void clickRow(ui::TableView& view, const QString& text) {
         await([&] { return rowOf(view, text) >= 0; });
-        QTest::mouseClick(view.viewport(), Qt::LeftButton, {}, view.visualRect(view.model()->index(rowOf(view, text), 0)).center());
+        QTest::mouseClick(view.viewport(), Qt::LeftButton, {},
+                          view.visualRect(view.model()->index(rowOf(view, text), 0)).center());
         settle();
     }
 

@@ -9,7 +9,8 @@ namespace tenure::ui {
 
 using FramePointer = std::shared_ptr<const Frame>;
 
-/// The one bridge between the monitor's threads and Qt. It polls for the newest frame, so a slow window builds no backlog.
+/// The one bridge between the monitor's threads and Qt. It polls for the newest frame, so a slow window builds no
+/// backlog.
 class MonitorAdapter : public QObject {
     Q_OBJECT
 

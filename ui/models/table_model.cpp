@@ -12,9 +12,12 @@ bool isGroup(const TableRow& row) {
 /// Rows that were shown before go back to their former order among themselves; a group takes its children along.
 void restoreOrder(const std::vector<TableRow>& former, std::vector<TableRow>& rows) {
     const auto placeOf = [&](const TableRow& row) {
-        return std::ranges::find_if(former, [&](const TableRow& old) {
-                   return old.id == row.id && (!isGroup(row) || old.cells.front() == row.cells.front());
-               }) - former.begin();
+        return std::ranges::find_if(former,
+                                    [&](const TableRow& old) {
+                                        return old.id == row.id &&
+                                               (!isGroup(row) || old.cells.front() == row.cells.front());
+                                    }) -
+               former.begin();
     };
     std::vector<std::pair<std::pair<std::ptrdiff_t, std::size_t>, TableRow>> ranked;
     std::ptrdiff_t groupPlace = -1;
@@ -28,7 +31,8 @@ void restoreOrder(const std::vector<TableRow>& former, std::vector<TableRow>& ro
 
 } // namespace
 
-TableModel::TableModel(std::span<const Column> columns, QObject* parent) : QAbstractTableModel(parent), m_columns(columns) {}
+TableModel::TableModel(std::span<const Column> columns, QObject* parent)
+    : QAbstractTableModel(parent), m_columns(columns) {}
 
 void TableModel::setPage(TablePage page, bool holdOrder) {
     if (page.query == m_page.query && holdOrder) restoreOrder(m_page.rows, page.rows);

@@ -19,10 +19,13 @@ OverviewPage::OverviewPage(Navigation& navigation) : PageWidget(navigation, Page
     holders.panel->setNote("by owner and category");
     column()->addWidget(m_tiles);
     column()->addWidget(m_finding);
-    column()->addWidget(split(Qt::Vertical, {{makeChart(), 37}, {split(Qt::Horizontal, {{makeMap(), 59}, {holders.panel, 41}}), 27}}), 1);
+    column()->addWidget(
+        split(Qt::Vertical, {{makeChart(), 37}, {split(Qt::Horizontal, {{makeMap(), 59}, {holders.panel, 41}}), 27}}),
+        1);
 
     connect(m_tiles, &TileRow::clicked, this, [&navigation](std::size_t position) {
-        navigation.setPage(std::array{Page::Memory, Page::Memory, Page::Memory, Page::Kernels, Page::Caches}.at(position));
+        navigation.setPage(
+            std::array{Page::Memory, Page::Memory, Page::Memory, Page::Kernels, Page::Caches}.at(position));
     });
     connect(m_finding, &Banner::acted, this, [this, &navigation] {
         navigation.select(m_shown.culprit);
@@ -36,25 +39,30 @@ void OverviewPage::present(const Frame& frame) {
     m_shown = frame.findings.front();
     auto text = shown(m_shown.summary);
     QStringList others;
-    for (const auto& finding : std::span(frame.findings).subspan(1, std::min<std::size_t>(frame.findings.size() - 1, 20))) others << shown(finding.summary);
+    for (const auto& finding :
+         std::span(frame.findings).subspan(1, std::min<std::size_t>(frame.findings.size() - 1, 20)))
+        others << shown(finding.summary);
     if (!others.empty()) text += QString(" (%1 more: point here to read them.)").arg(frame.findings.size() - 1);
     m_finding->setToolTip(asToolTip(others.join('\n')));
-    m_finding->say(m_shown.kind == FindingKind::OutOfMemory ? Banner::Tone::Error : Banner::Tone::Warning, qstr(titleOf(m_shown.kind)), text,
-                   m_shown.culprit.kind != Kind::None ? "Show" : "");
+    m_finding->say(m_shown.kind == FindingKind::OutOfMemory ? Banner::Tone::Error : Banner::Tone::Warning,
+                   qstr(titleOf(m_shown.kind)), text, m_shown.culprit.kind != Kind::None ? "Show" : "");
 }
 
 MemoryPage::MemoryPage(Navigation& navigation)
-    : PageWidget(navigation, Page::Memory), m_tensors(makeTable("Tensors", new TableView(TableId::Tensors), "Nothing is allocated")) {
+    : PageWidget(navigation, Page::Memory),
+      m_tensors(makeTable("Tensors", new TableView(TableId::Tensors), "Nothing is allocated")) {
     auto* groupings = new QButtonGroup(this);
-    for (const auto& [text, grouping] : {std::pair("By owner", Grouping::Owner), std::pair("By category", Grouping::Category),
-                                         std::pair("Ungrouped", Grouping::None)}) {
+    for (const auto& [text, grouping] :
+         {std::pair("By owner", Grouping::Owner), std::pair("By category", Grouping::Category),
+          std::pair("Ungrouped", Grouping::None)}) {
         auto* button = makeButton(text, "small");
         button->setObjectName(text);
         button->setCheckable(true);
         groupings->addButton(button, variantOf(grouping));
         m_tensors.panel->addControl(button);
     }
-    connect(groupings, &QButtonGroup::idClicked, this, [this](int id) { m_tensors.view->setGrouping(static_cast<Grouping>(id)); });
+    connect(groupings, &QButtonGroup::idClicked, this,
+            [this](int id) { m_tensors.view->setGrouping(static_cast<Grouping>(id)); });
     groupings->button(variantOf(Grouping::Owner))->click();
     column()->addWidget(split(Qt::Vertical, {{makeChart(), 34}, {makeMap(), 25}, {m_tensors.panel, 41}}));
 }
@@ -65,13 +73,15 @@ void MemoryPage::present(const Frame& /*frame*/) {
 }
 
 KernelsPage::KernelsPage(Navigation& navigation)
-    : PageWidget(navigation, Page::Kernels), m_kernels(makeTable("Kernels", new TableView(TableId::Kernels), "No kernel is loaded")) {
+    : PageWidget(navigation, Page::Kernels),
+      m_kernels(makeTable("Kernels", new TableView(TableId::Kernels), "No kernel is loaded")) {
     column()->addWidget(split(Qt::Vertical, {{makeChart(), 28}, {m_kernels.panel, 72}}));
 }
 
 void KernelsPage::present(const Frame& frame) {
     const auto& page = m_kernels.view->table().page();
-    m_kernels.panel->setNote(qstr(formatCount(page.matched.count) + (page.query.filter.empty() ? " loaded · " : " match · ") +
+    m_kernels.panel->setNote(qstr(formatCount(page.matched.count) +
+                                  (page.query.filter.empty() ? " loaded · " : " match · ") +
                                   formatCount(frame.unloadedKernels) + " unloaded while watching"));
 }
 
@@ -80,9 +90,13 @@ CachesPage::CachesPage(Navigation& navigation) : PageWidget(navigation, Page::Ca
     caches.panel->setNote("totals since each began");
     m_keys = makeTable("Costliest misses", new TableView(TableId::MissedKeys), "No missed key has been reported");
     column()->addWidget(m_tiles);
-    column()->addWidget(split(Qt::Vertical, {{makeChart(), 52}, {split(Qt::Horizontal, {{caches.panel, 52}, {m_keys.panel, 48}}), 48}}), 1);
-    connect(m_tiles, &TileRow::clicked, this, [&navigation](std::size_t, Id cache) { navigation.select({Kind::Cache, cache}); });
-    connect(&navigation, &Navigation::changed, this, [this, &navigation] { m_keys.view->setSubject(navigation.view().cache); });
+    column()->addWidget(
+        split(Qt::Vertical, {{makeChart(), 52}, {split(Qt::Horizontal, {{caches.panel, 52}, {m_keys.panel, 48}}), 48}}),
+        1);
+    connect(m_tiles, &TileRow::clicked, this,
+            [&navigation](std::size_t, Id cache) { navigation.select({Kind::Cache, cache}); });
+    connect(&navigation, &Navigation::changed, this,
+            [this, &navigation] { m_keys.view->setSubject(navigation.view().cache); });
 }
 
 void CachesPage::present(const Frame& frame) {
@@ -92,23 +106,28 @@ void CachesPage::present(const Frame& frame) {
 }
 
 GraphsPage::GraphsPage(Navigation& navigation)
-    : PageWidget(navigation, Page::Graphs), m_graphs(makeTable("Graphs", new TableView(TableId::Graphs), "No graph is registered")),
+    : PageWidget(navigation, Page::Graphs),
+      m_graphs(makeTable("Graphs", new TableView(TableId::Graphs), "No graph is registered")),
       m_handles(makeTable("Handles", new TableView(TableId::Handles), "No handle is held")) {
     m_drawingPanel->setContent(m_drawing);
     connect(m_drawing, &GraphView::selected, &navigation, &Navigation::select);
     const auto services = makeTable("Graph session and runner", new TableView(TableId::Services), "None is set");
     const auto environs = makeTable("Environs", new TableView(TableId::Environs), "No environ exists");
-    column()->addWidget(split(Qt::Vertical, {{m_drawingPanel, 45},
-                                             {split(Qt::Horizontal, {{m_graphs.panel, 50}, {services.panel, 50}}), 31},
-                                             {split(Qt::Horizontal, {{m_handles.panel, 50}, {environs.panel, 50}}), 24}}));
+    column()->addWidget(
+        split(Qt::Vertical, {{m_drawingPanel, 45},
+                             {split(Qt::Horizontal, {{m_graphs.panel, 50}, {services.panel, 50}}), 31},
+                             {split(Qt::Horizontal, {{m_handles.panel, 50}, {environs.panel, 50}}), 24}}));
 }
 
 void GraphsPage::present(const Frame& frame) {
     const auto& drawing = frame.drawing;
     m_drawing->setDrawing(drawing, frame.view.selection);
     m_drawingPanel->setTitle(drawing.graph != 0 ? qstr(drawing.title) : "Graph");
-    const auto part = drawing.totalNodes > drawing.nodes.size() ? "the first " + formatCount(drawing.nodes.size()) + " of " : "";
-    m_drawingPanel->setNote(drawing.graph != 0 ? qstr(part + formatCount(drawing.totalNodes, "node") + ", each with its kernel and tensors · drag to pan") : "");
+    const auto part =
+        drawing.totalNodes > drawing.nodes.size() ? "the first " + formatCount(drawing.nodes.size()) + " of " : "";
+    m_drawingPanel->setNote(drawing.graph != 0 ? qstr(part + formatCount(drawing.totalNodes, "node") +
+                                                      ", each with its kernel and tensors · drag to pan")
+                                               : "");
     m_graphs.view->setMarked({Kind::Graph, drawing.graph});
     m_handles.panel->setNote(qstr(formatCount(m_handles.view->table().page().matched.count) + " held"));
 }

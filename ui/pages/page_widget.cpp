@@ -76,7 +76,8 @@ void PageWidget::showFrame(const FramePointer& frame) {
     for (auto* table : m_tables) {
         const auto query = table->query();
         if (!query) continue;
-        const auto page = std::ranges::find(frame->tables, query->table, [](const TablePage& each) { return each.query.table; });
+        const auto page =
+            std::ranges::find(frame->tables, query->table, [](const TablePage& each) { return each.query.table; });
         table->setPage(page != frame->tables.end() ? *page : TablePage());
         table->setMarked(frame->view.selection);
     }

@@ -34,7 +34,8 @@ StartPage::StartPage(Navigation& navigation, const std::vector<DemoChoice>& scen
 
     auto* file = new Panel("Open a file");
     file->addControl(makeButton(open, "Open…", "small"));
-    file->setContent(makeLabel("A snapshot exported from Tenure. You can also drop one on this window.", Type::Body, true));
+    file->setContent(
+        makeLabel("A snapshot exported from Tenure. You can also drop one on this window.", Type::Body, true));
 
     auto* content = new QWidget;
     content->setMaximumWidth(820);
@@ -83,10 +84,13 @@ void StartPage::present(const Frame& frame) {
     m_programs = frame.programs;
     TablePage page{.totalRows = m_programs.size()};
     for (const auto& program : m_programs) {
-        page.rows.push_back({.id = idOf(program), .selection = {Kind::None, idOf(program)},
-                             .cells = {program.process.name, program.state(), static_cast<std::uint64_t>(program.process.pid), valueOf(program.age())}});
+        page.rows.push_back({.id = idOf(program),
+                             .selection = {Kind::None, idOf(program)},
+                             .cells = {program.process.name, program.state(),
+                                       static_cast<std::uint64_t>(program.process.pid), valueOf(program.age())}});
     }
-    if (std::ranges::count(m_programs, m_chosen, idOf) == 0) m_chosen = m_programs.empty() ? 0 : idOf(m_programs.front());
+    if (std::ranges::count(m_programs, m_chosen, idOf) == 0)
+        m_chosen = m_programs.empty() ? 0 : idOf(m_programs.front());
     m_list.view->setPage(std::move(page));
     m_list.view->setMarked({Kind::None, m_chosen});
     m_attach->setEnabled(m_chosen != 0);

@@ -19,7 +19,8 @@ namespace tenure::ui {
 
 [[nodiscard]] inline QString asToolTip(const QString& text) {
     if (text.isEmpty()) return {};
-    return QString(text.size() > 90 ? "<p style='white-space: pre-wrap'>" : "<p style='white-space: pre'>") + text.toHtmlEscaped() + "</p>";
+    return QString(text.size() > 90 ? "<p style='white-space: pre-wrap'>" : "<p style='white-space: pre'>") +
+           text.toHtmlEscaped() + "</p>";
 }
 
 /// For buttons and menus, where a lone ampersand marks a shortcut.

@@ -15,14 +15,16 @@ constexpr int kLaneGap = 10;
 class ChartPainter {
 public:
     ChartPainter(QPainter& painter, const ChartLayout& layout, const Chart& chart, std::optional<Time> cursor)
-        : m_painter(painter), m_layout(layout), m_chart(chart), m_cursor(cursor), m_scale(painter.device()->devicePixelRatioF()) {}
+        : m_painter(painter), m_layout(layout), m_chart(chart), m_cursor(cursor),
+          m_scale(painter.device()->devicePixelRatioF()) {}
 
     void paint() {
         paintLegend();
         if (m_chart.known.span() == 0) {
             m_painter.setFont(fontOf(Type::Body));
-            drawLabel(m_painter, m_layout.plots.front().united(m_layout.timeAxis), "Only one moment is known: history begins when a monitor attaches",
-                      tokens().muted, Qt::AlignHCenter);
+            drawLabel(m_painter, m_layout.plots.front().united(m_layout.timeAxis),
+                      "Only one moment is known: history begins when a monitor attaches", tokens().muted,
+                      Qt::AlignHCenter);
             return;
         }
         paintTimeAxis();
@@ -40,7 +42,8 @@ private:
         return snap(m_layout.xOf(std::clamp(time, m_chart.range.from, m_chart.range.to), m_chart.range));
     }
     [[nodiscard]] std::pair<qreal, qreal> edgesOf(const Columns& columns, std::size_t column) const {
-        return {xOf(std::max(columns.startOf(column), m_chart.known.from)), xOf(std::min(columns.startOf(column + 1), m_chart.known.to))};
+        return {xOf(std::max(columns.startOf(column), m_chart.known.from)),
+                xOf(std::min(columns.startOf(column + 1), m_chart.known.to))};
     }
 
     void paintLegend() {
@@ -52,7 +55,9 @@ private:
         const QFontMetricsF metrics(m_painter.font());
         // Each entry gets the room of a typical value, so that the legend stands still while the values change.
         const auto valueRoom = metrics.horizontalAdvance(plot.unit == Unit::Bytes ? "  0.00 MiB" : "  0,000");
-        const auto nameOf = [&](const Layer& layer) { return metrics.elidedText(shown(layer.name), Qt::ElideMiddle, 130); };
+        const auto nameOf = [&](const Layer& layer) {
+            return metrics.elidedText(shown(layer.name), Qt::ElideMiddle, 130);
+        };
         qreal named = 0;
         for (const auto& layer : plot.layers) named += 24 + metrics.horizontalAdvance(nameOf(layer));
         const bool withValues = named + (valueRoom * static_cast<qreal>(plot.layers.size())) <= rest.width();
@@ -65,8 +70,10 @@ private:
             if (!withValues && m_cursor) width = valueRoom + 20;
             if (rest.width() < width - 10) break;
             const qreal height = layer.isLine ? 2 : 10;
-            fillRounded(m_painter, QRectF(snap(rest.left()), snap(rest.center().y() - (height / 2)), 10, height), colorOf(layer.ink), height / 5);
-            drawLabel(m_painter, QRectF(rest.left() + 14, rest.top(), width, rest.height()), text, m_cursor ? tokens().text : tokens().muted);
+            fillRounded(m_painter, QRectF(snap(rest.left()), snap(rest.center().y() - (height / 2)), 10, height),
+                        colorOf(layer.ink), height / 5);
+            drawLabel(m_painter, QRectF(rest.left() + 14, rest.top(), width, rest.height()), text,
+                      m_cursor ? tokens().text : tokens().muted);
             rest.setLeft(rest.left() + width);
         }
     }
@@ -84,8 +91,9 @@ private:
         auto highest = highestOf(plot);
         const bool nearLimit = plot.limit && 2 * highest > static_cast<double>(*plot.limit);
         if (nearLimit) highest = std::max(highest, static_cast<double>(*plot.limit));
-        const auto axis = isLane ? ValueAxis{plot.unit == Unit::Fraction ? 1 : std::max(highest, 1.0), 1}
-                                 : valueAxis(highest, plot.unit, std::clamp(static_cast<int>(area.height() / 26), 2, 6));
+        const auto axis = isLane
+                              ? ValueAxis{plot.unit == Unit::Fraction ? 1 : std::max(highest, 1.0), 1}
+                              : valueAxis(highest, plot.unit, std::clamp(static_cast<int>(area.height() / 26), 2, 6));
         const auto height = area.height() - (isLane ? 4 : 0);
         const auto yOf = [&](double value) { return area.bottom() - (height * value / axis.top); };
         const auto labelAt = [&](qreal y) { return QRectF(2, y - 8, area.left() - 10, 16); };
@@ -98,7 +106,8 @@ private:
         for (int line = 0; !isLane && line * axis.step <= axis.top; ++line) {
             const auto y = snap(yOf(line * axis.step));
             m_painter.fillRect(QRectF(area.left(), y, area.width(), 1), tokens().border);
-            drawLabel(m_painter, labelAt(y), qstr(axisLabel(line * axis.step, plot.unit)), tokens().muted, Qt::AlignRight);
+            drawLabel(m_painter, labelAt(y), qstr(axisLabel(line * axis.step, plot.unit)), tokens().muted,
+                      Qt::AlignRight);
         }
         paintStacks(plot, yOf);
         for (const auto& layer : plot.layers) {
@@ -108,11 +117,13 @@ private:
             const auto y = snap(yOf(static_cast<double>(*plot.limit))) + 0.5;
             m_painter.setPen(QPen(tokens().error, 1, Qt::DashLine));
             m_painter.drawLine(QPointF(area.left(), y), QPointF(area.right(), y));
-            drawLabel(m_painter, QRectF(area.left() + 4, y + 1, 200, 16), "capacity " + qstr(formatBytes(*plot.limit)), tokens().error);
+            drawLabel(m_painter, QRectF(area.left() + 4, y + 1, 200, 16), "capacity " + qstr(formatBytes(*plot.limit)),
+                      tokens().error);
         }
         for (const auto& gap : m_chart.gaps) {
-            m_painter.fillRect(QRectF(xOf(gap.from), area.top(), std::max(xOf(gap.to) - xOf(gap.from), 2.0), area.height()),
-                               QBrush(tokens().muted, Qt::BDiagPattern));
+            m_painter.fillRect(
+                QRectF(xOf(gap.from), area.top(), std::max(xOf(gap.to) - xOf(gap.from), 2.0), area.height()),
+                QBrush(tokens().muted, Qt::BDiagPattern));
         }
     }
 
@@ -128,7 +139,8 @@ private:
                 const auto [left, right] = edgesOf(plot.columns, column);
                 const auto bottom = snap(yOf(stacked[column]));
                 const auto top = snap(yOf(stacked[column] += layer.values[column]));
-                const QRectF piece(QPointF(left, top), QPointF(plot.asBars && right - left > 3 ? right - 1 : right, bottom));
+                const QRectF piece(QPointF(left, top),
+                                   QPointF(plot.asBars && right - left > 3 ? right - 1 : right, bottom));
                 if (piece.top() == run.top() && piece.bottom() == run.bottom() && piece.left() == run.right()) {
                     run.setRight(piece.right());
                 } else {
@@ -147,15 +159,17 @@ private:
         for (std::size_t column = 0; column < layer.values.size();) {
             const auto value = layer.values[column];
             const auto left = edgesOf(plot.columns, column).first;
-            while (++column < layer.values.size() && layer.values[column] == value) {
-            }
+            ++column;
+            while (column < layer.values.size() && layer.values[column] == value) ++column;
             if (std::isnan(value)) {
                 previous = NAN;
                 continue;
             }
             const auto y = snap(yOf(value)) - thickness;
             m_painter.fillRect(QRectF(left, y, edgesOf(plot.columns, column - 1).second - left, thickness), color);
-            if (!std::isnan(previous)) m_painter.fillRect(QRectF(left, std::min(y, previous), thickness, std::abs(y - previous) + thickness), color);
+            if (!std::isnan(previous))
+                m_painter.fillRect(QRectF(left, std::min(y, previous), thickness, std::abs(y - previous) + thickness),
+                                   color);
             previous = y;
         }
     }
@@ -163,7 +177,8 @@ private:
     void paintFlag(QPointF centre, const QString& text, const QColor& fill) {
         const qreal width = std::max(m_painter.fontMetrics().horizontalAdvance(text) + 10, 18);
         const auto& axis = m_layout.timeAxis;
-        const QRectF flag(snap(std::min(centre.x() - (width / 2), axis.right() + 12 - width)), centre.y() - 9, width, 18);
+        const QRectF flag(snap(std::min(centre.x() - (width / 2), axis.right() + 12 - width)), centre.y() - 9, width,
+                          18);
         fillRounded(m_painter, flag, fill, 4);
         drawLabel(m_painter, flag, text, tokens().panel, Qt::AlignHCenter);
     }
@@ -187,7 +202,8 @@ private:
         for (std::size_t index = 1; index < std::min(m_chart.plots.size(), m_layout.plots.size()); ++index) {
             const auto& plot = m_chart.plots[index];
             if (plot.layers.empty()) continue;
-            paintFlag({x, QRectF(m_layout.plots[index]).center().y()}, qstr(legendValue(plot, plot.layers.front(), time)), tokens().text);
+            paintFlag({x, QRectF(m_layout.plots[index]).center().y()},
+                      qstr(legendValue(plot, plot.layers.front(), time)), tokens().text);
         }
     }
 
@@ -206,17 +222,22 @@ ChartLayout::ChartLayout(QSize size, std::size_t plotCount)
     constexpr int kTop = 48;
     constexpr int kLeastMainHeight = 60;
     const int height = timeAxis.top() - kTop;
-    const int lanes = std::clamp((height - kLeastMainHeight) / (kLaneHeight + kLaneGap), 0, std::max(static_cast<int>(plotCount) - 1, 0));
-    plots.emplace_back(timeAxis.left(), kTop, timeAxis.width(), std::max(height - (lanes * (kLaneHeight + kLaneGap)), 1));
-    for (int lane = 0; lane < lanes; ++lane) plots.emplace_back(timeAxis.left(), plots.back().bottom() + 1 + kLaneGap, timeAxis.width(), kLaneHeight);
+    const int lanes = std::clamp((height - kLeastMainHeight) / (kLaneHeight + kLaneGap), 0,
+                                 std::max(static_cast<int>(plotCount) - 1, 0));
+    plots.emplace_back(timeAxis.left(), kTop, timeAxis.width(),
+                       std::max(height - (lanes * (kLaneHeight + kLaneGap)), 1));
+    for (int lane = 0; lane < lanes; ++lane)
+        plots.emplace_back(timeAxis.left(), plots.back().bottom() + 1 + kLaneGap, timeAxis.width(), kLaneHeight);
 }
 
 qreal ChartLayout::xOf(Time time, TimeRange range) const {
-    return timeAxis.left() + (timeAxis.width() * static_cast<double>(time - range.from) / static_cast<double>(std::max<Time>(range.span(), 1)));
+    return timeAxis.left() + (timeAxis.width() * static_cast<double>(time - range.from) /
+                              static_cast<double>(std::max<Time>(range.span(), 1)));
 }
 
 Time ChartLayout::timeAt(qreal x, TimeRange range) const {
-    return range.from + static_cast<Time>(std::clamp((x - timeAxis.left()) / timeAxis.width(), -1.0, 2.0) * static_cast<double>(range.span()));
+    return range.from + static_cast<Time>(std::clamp((x - timeAxis.left()) / timeAxis.width(), -1.0, 2.0) *
+                                          static_cast<double>(range.span()));
 }
 
 std::string legendValue(const Plot& plot, const Layer& layer, std::optional<Time> cursor) {
@@ -224,7 +245,9 @@ std::string legendValue(const Plot& plot, const Layer& layer, std::optional<Time
     const auto column = columnAt(plot.columns, *cursor);
     if (!column || std::isnan(layer.values[*column])) return std::string(kUnknownText);
     const auto value = layer.values[*column];
-    return format(plot.unit == Unit::Fraction ? Value(value) : Value(static_cast<std::uint64_t>(std::min(std::round(value), 0x1p63))), plot.unit);
+    return format(plot.unit == Unit::Fraction ? Value(value)
+                                              : Value(static_cast<std::uint64_t>(std::min(std::round(value), 0x1p63))),
+                  plot.unit);
 }
 
 void paintChart(QPainter& painter, const ChartLayout& layout, const Chart& chart, std::optional<Time> cursor) {

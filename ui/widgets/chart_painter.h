@@ -8,7 +8,7 @@ namespace tenure::ui {
 
 /// Where a chart's parts are within a widget.
 struct ChartLayout {
-    ChartLayout(QSize size, std::size_t plots);
+    ChartLayout(QSize size, std::size_t plotCount);
 
     [[nodiscard]] qreal xOf(Time time, TimeRange range) const;
     [[nodiscard]] Time timeAt(qreal x, TimeRange range) const;

@@ -41,10 +41,11 @@ std::string axisLabel(double value, Unit unit) {
 }
 
 TimeTicks timeTicks(TimeRange range, int most) {
-    constexpr std::array<Time, 22> kMilliseconds{1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10'000, 15'000, 30'000,
-                                                 60'000, 120'000, 300'000, 600'000, 900'000, 1'800'000, 3'600'000};
+    constexpr std::array<Time, 22> kMilliseconds{
+        1,    2,      5,      10,     20,     50,      100,     200,     500,     1000,      2000,
+        5000, 10'000, 15'000, 30'000, 60'000, 120'000, 300'000, 600'000, 900'000, 1'800'000, 3'600'000};
     const auto least = range.span() / std::max(most, 1);
-    const auto fitting = std::ranges::lower_bound(kMilliseconds, (least + kMillisecond - 1) / kMillisecond);
+    const auto* fitting = std::ranges::lower_bound(kMilliseconds, (least + kMillisecond - 1) / kMillisecond);
     const auto hour = kMilliseconds.back() * kMillisecond;
     const auto step = fitting != kMilliseconds.end() ? *fitting * kMillisecond : ((least / hour) + 1) * hour;
     TimeTicks ticks;

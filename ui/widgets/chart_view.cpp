@@ -28,7 +28,8 @@ void ChartView::setChart(std::shared_ptr<const Chart> chart) {
 std::optional<Time> ChartView::cursorTime() const {
     if (!m_pointerX) return std::nullopt;
     const auto time = layOut().timeAt(*m_pointerX, m_chart->range);
-    return time >= m_chart->range.from && time <= std::min(m_chart->range.to, m_chart->known.to) ? std::optional(time) : std::nullopt;
+    return time >= m_chart->range.from && time <= std::min(m_chart->range.to, m_chart->known.to) ? std::optional(time)
+                                                                                                 : std::nullopt;
 }
 
 void ChartView::paintEvent(QPaintEvent* /*event*/) {
@@ -47,7 +48,8 @@ void ChartView::want(TimeRange range) {
     const auto known = m_chart->known;
     const auto end = std::max(std::min(range.to, known.to), known.from + range.span());
     m_range = {end - range.span(), end};
-    emit rangeWanted(range.span() >= known.span() ? View::kWholeRun : range.span(), end >= known.to ? std::nullopt : std::optional(end));
+    emit rangeWanted(range.span() >= known.span() ? View::kWholeRun : range.span(),
+                     end >= known.to ? std::nullopt : std::optional(end));
 }
 
 void ChartView::zoom(double factor) {
@@ -67,7 +69,9 @@ void ChartView::mousePressEvent(QMouseEvent* event) {
 void ChartView::mouseMoveEvent(QMouseEvent* event) {
     m_pointerX = event->position().x();
     update();
-    if (!event->buttons().testFlag(Qt::LeftButton) || std::abs(*m_pointerX - m_pressX) < 3 || m_pressRange.span() >= m_chart->known.span()) return;
+    if (!event->buttons().testFlag(Qt::LeftButton) || std::abs(*m_pointerX - m_pressX) < 3 ||
+        m_pressRange.span() >= m_chart->known.span())
+        return;
     const auto layout = layOut();
     const auto shift = layout.timeAt(m_pressX, m_pressRange) - layout.timeAt(*m_pointerX, m_pressRange);
     want({m_pressRange.from + shift, m_pressRange.to + shift});

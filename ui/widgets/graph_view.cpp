@@ -39,7 +39,8 @@ void GraphView::setDrawing(const GraphDrawing& drawing, Selection selected) {
     qreal width = 0;
     for (const auto& node : m_drawing.nodes) {
         heights.resize(std::max(heights.size(), node.row + 1));
-        heights[node.row] = std::max(heights[node.row], kHeadHeight + 4 + (kLineHeight * static_cast<qreal>(node.attachments.size())));
+        heights[node.row] =
+            std::max(heights[node.row], kHeadHeight + 4 + (kLineHeight * static_cast<qreal>(node.attachments.size())));
         width = std::max(width, (static_cast<qreal>(node.column) * kNodePitch) + kNodeWidth);
     }
     m_rowTops = {kRowGap};
@@ -60,13 +61,16 @@ void GraphView::fitScrollBars() {
 
 QTransform GraphView::toViewport() const {
     const auto slack = std::floor(std::max(viewport()->height() - (m_extent.height() * m_scale), 0.0) / 2);
-    return QTransform::fromTranslate(-horizontalScrollBar()->value(), slack - verticalScrollBar()->value()).scale(m_scale, m_scale);
+    return QTransform::fromTranslate(-horizontalScrollBar()->value(), slack - verticalScrollBar()->value())
+        .scale(m_scale, m_scale);
 }
 
 QRectF GraphView::boxOf(std::size_t node, std::size_t line) const {
     const auto& drawn = m_drawing.nodes[node];
     const QRectF head(static_cast<qreal>(drawn.column) * kNodePitch, m_rowTops[drawn.row], kNodeWidth, kHeadHeight);
-    return line == 0 ? head : QRectF(head.left(), head.bottom() + (kLineHeight * static_cast<qreal>(line - 1)), kNodeWidth, kLineHeight);
+    return line == 0 ? head
+                     : QRectF(head.left(), head.bottom() + (kLineHeight * static_cast<qreal>(line - 1)), kNodeWidth,
+                              kLineHeight);
 }
 
 QRectF GraphView::placeOf(std::size_t node, std::size_t line) const {
@@ -107,12 +111,16 @@ void GraphView::paintNode(QPainter& painter, std::size_t index) const {
     const auto& node = m_drawing.nodes[index];
     const auto head = boxOf(index, 0);
     const bool marked = m_selected.id == node.id;
-    const auto whole = head.united(boxOf(index, node.attachments.size())).adjusted(0, 0, 0, node.attachments.empty() ? 0 : 4);
-    fillRounded(painter, whole, marked ? tokens().selection : tokens().window, kCorner, marked ? tokens().accent : tokens().border);
+    const auto whole =
+        head.united(boxOf(index, node.attachments.size())).adjusted(0, 0, 0, node.attachments.empty() ? 0 : 4);
+    fillRounded(painter, whole, marked ? tokens().selection : tokens().window, kCorner,
+                marked ? tokens().accent : tokens().border);
     auto room = head.adjusted(8, 0, -8, 0);
     if (node.attachments.empty()) {
         painter.setFont(fontOf(Type::Caption));
-        room.setRight(room.right() - 6 - drawLabel(painter, room.adjusted(room.width() / 2, 0, 0, 0), qstr(node.operation), tokens().muted, Qt::AlignRight));
+        room.setRight(room.right() - 6 -
+                      drawLabel(painter, room.adjusted(room.width() / 2, 0, 0, 0), qstr(node.operation), tokens().muted,
+                                Qt::AlignRight));
     }
     painter.setFont(fontOf(Type::Title));
     drawLabel(painter, room, qstr(node.name), tokens().text, Qt::AlignLeft, Qt::ElideMiddle);
@@ -120,26 +128,30 @@ void GraphView::paintNode(QPainter& painter, std::size_t index) const {
     for (std::size_t line = 0; line < node.attachments.size(); ++line) {
         const auto& attachment = node.attachments[line];
         const auto box = boxOf(index, line + 1);
-        if (attachment.object == m_selected) fillRounded(painter, box.adjusted(3, 0, -3, 0), tokens().selection, 4, tokens().accent);
+        if (attachment.object == m_selected)
+            fillRounded(painter, box.adjusted(3, 0, -3, 0), tokens().selection, 4, tokens().accent);
         const QRectF sign(box.left() + 8, box.center().y() - 4, 8, 8);
         if (attachment.category) fillRounded(painter, sign, categoryColor(*attachment.category), 2);
         if (!attachment.category) fillRounded(painter, sign, {}, 4, tokens().accent);
         auto text = box.adjusted(21, 0, -8, 0);
-        text.setRight(text.right() - 4 - drawLabel(painter, text, qstr(attachment.figure), tokens().muted, Qt::AlignRight));
+        text.setRight(text.right() - 4 -
+                      drawLabel(painter, text, qstr(attachment.figure), tokens().muted, Qt::AlignRight));
         drawLabel(painter, text, qstr(attachment.name), tokens().text, Qt::AlignLeft, Qt::ElideMiddle);
     }
 }
 
 void GraphView::paintEvent(QPaintEvent* /*event*/) {
     QPainter painter(viewport());
-    if (m_drawing.nodes.empty()) drawLabel(painter, viewport()->rect(), "The program has no graphs", tokens().muted, Qt::AlignHCenter);
+    if (m_drawing.nodes.empty())
+        drawLabel(painter, viewport()->rect(), "The program has no graphs", tokens().muted, Qt::AlignHCenter);
     drawFocusRing(painter, *this);
     painter.setRenderHint(QPainter::Antialiasing);
     painter.setTransform(toViewport());
     const auto visible = toViewport().inverted().mapRect(QRectF(viewport()->rect()));
     paintEdges(painter, visible);
     for (std::size_t index = 0; index < m_drawing.nodes.size(); ++index) {
-        if (boxOf(index, 0).united(boxOf(index, m_drawing.nodes[index].attachments.size())).intersects(visible)) paintNode(painter, index);
+        if (boxOf(index, 0).united(boxOf(index, m_drawing.nodes[index].attachments.size())).intersects(visible))
+            paintNode(painter, index);
     }
 }
 

@@ -6,7 +6,8 @@
 
 namespace tenure::ui {
 
-/// Draws a graph, each node above the kernel and tensors that it uses. The wheel zooms, dragging pans, and Home fits it.
+/// Draws a graph, each node above the kernel and tensors that it uses. The wheel zooms, dragging pans, and Home fits
+/// it.
 class GraphView : public QAbstractScrollArea {
     Q_OBJECT
 

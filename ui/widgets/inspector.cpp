@@ -46,7 +46,8 @@ qreal Inspector::paintWarning(QPainter& painter, const Details& details, qreal y
     constexpr int kFlags = Qt::TextWordWrap;
     const qreal width = viewport()->width() - (2 * kPadding);
     painter.setFont(fontOf(Type::Body));
-    const auto text = painter.boundingRect(QRectF(kPadding + kGap, y + 30, width - (2 * kGap), 0), kFlags, qstr(details.warning));
+    const auto text =
+        painter.boundingRect(QRectF(kPadding + kGap, y + 30, width - (2 * kGap), 0), kFlags, qstr(details.warning));
     fillRounded(painter, QRectF(kPadding, y, width, text.height() + 40), tokens().warningFill, kCorner);
     painter.setPen(tokens().text);
     painter.drawText(QRectF(text.topLeft(), QSizeF(width - (2 * kGap), text.height())), kFlags, qstr(details.warning));
@@ -66,12 +67,14 @@ qreal Inspector::paintSection(QPainter& painter, const Details::Section& section
     for (const auto& entry : section.lines) {
         line.translate(0, 24);
         const bool linked = entry.link.kind != Kind::None;
-        const bool isFact = section.title == "Facts"; // There the value is the object that is linked; elsewhere the name is.
+        const bool isFact =
+            section.title == "Facts"; // There the value is the object that is linked; elsewhere the name is.
         const auto nameWidth = std::min(metrics.horizontalAdvance(qstr(entry.name)), line.width() * 0.55);
-        const auto valueWidth = drawLabel(painter, line.adjusted(nameWidth + 8, 0, 0, 0), qstr(entry.value),
-                                          linked && isFact ? tokens().accent : tokens().text, Qt::AlignRight, Qt::ElideMiddle);
-        drawLabel(painter, line.adjusted(0, 0, -valueWidth - 7, 0), qstr(entry.name), linked && !isFact ? tokens().accent : tokens().muted,
-                  Qt::AlignLeft, Qt::ElideMiddle);
+        const auto valueWidth =
+            drawLabel(painter, line.adjusted(nameWidth + 8, 0, 0, 0), qstr(entry.value),
+                      linked && isFact ? tokens().accent : tokens().text, Qt::AlignRight, Qt::ElideMiddle);
+        drawLabel(painter, line.adjusted(0, 0, -valueWidth - 7, 0), qstr(entry.name),
+                  linked && !isFact ? tokens().accent : tokens().muted, Qt::AlignLeft, Qt::ElideMiddle);
         m_lines.emplace_back(line, entry);
     }
     return line.bottom() + 14;
@@ -113,7 +116,8 @@ bool Inspector::viewportEvent(QEvent* event) {
     if (event->type() != QEvent::ToolTip) return QAbstractScrollArea::viewportEvent(event);
     const auto* help = static_cast<QHelpEvent*>(event);
     const auto* line = lineAt(help->pos());
-    QToolTip::showText(help->globalPos(), line != nullptr ? asToolTip(qstr(line->name + ": " + line->value)) : QString(), this);
+    QToolTip::showText(help->globalPos(),
+                       line != nullptr ? asToolTip(qstr(line->name + ": " + line->value)) : QString(), this);
     return true;
 }
 
@@ -125,7 +129,8 @@ void Inspector::mouseMoveEvent(QMouseEvent* event) {
 
 void Inspector::mouseReleaseEvent(QMouseEvent* event) {
     if (closeBox().contains(event->position())) return emit dismissed();
-    if (const auto* line = lineAt(event->position()); line != nullptr && line->link.kind != Kind::None) emit selected(line->link);
+    if (const auto* line = lineAt(event->position()); line != nullptr && line->link.kind != Kind::None)
+        emit selected(line->link);
 }
 
 } // namespace tenure::ui

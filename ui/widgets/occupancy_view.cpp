@@ -18,7 +18,8 @@ OccupancyView::OccupancyView() {
 }
 
 OccupancyQuery OccupancyView::query() const {
-    return {static_cast<std::size_t>(std::clamp(height() / 26, 2, 32)), static_cast<std::size_t>(width()), m_zoom, m_start};
+    return {static_cast<std::size_t>(std::clamp(height() / 26, 2, 32)), static_cast<std::size_t>(width()), m_zoom,
+            m_start};
 }
 
 void OccupancyView::setMap(std::shared_ptr<const Occupancy> map, Id selected) {
@@ -29,8 +30,10 @@ void OccupancyView::setMap(std::shared_ptr<const Occupancy> map, Id selected) {
 
 QString OccupancyView::note() const {
     if (m_map->totalBytes == 0) return {};
-    auto text = "one row is " + formatBytes(m_map->rowBytes) + (m_map->packed ? ", in address order without the gaps" : ", in address order");
-    if (m_map->query.zoom > 1) text += ", from " + formatBytes(m_map->firstByte) + " of " + formatBytes(m_map->totalBytes);
+    auto text = "one row is " + formatBytes(m_map->rowBytes) +
+                (m_map->packed ? ", in address order without the gaps" : ", in address order");
+    if (m_map->query.zoom > 1)
+        text += ", from " + formatBytes(m_map->firstByte) + " of " + formatBytes(m_map->totalBytes);
     return qstr(text);
 }
 
@@ -55,24 +58,29 @@ template <typename Use> void OccupancyView::eachRect(Occupancy::Span span, Use u
 void OccupancyView::paintEvent(QPaintEvent* /*event*/) {
     QPainter painter(this);
     painter.setFont(fontOf(Type::Caption));
-    if (m_map->totalBytes == 0) drawLabel(painter, rect(), "No memory is reserved on this device", tokens().muted, Qt::AlignHCenter);
-    for (const auto& segment : m_map->segments) eachRect(segment, [&](const QRectF& area) { painter.fillRect(area, tokens().freeSpace); });
+    if (m_map->totalBytes == 0)
+        drawLabel(painter, rect(), "No memory is reserved on this device", tokens().muted, Qt::AlignHCenter);
+    for (const auto& segment : m_map->segments)
+        eachRect(segment, [&](const QRectF& area) { painter.fillRect(area, tokens().freeSpace); });
     for (const auto& piece : m_map->pieces) {
         auto color = categoryColor(piece.category);
         if (piece.fill < 0.9) color.setAlphaF(static_cast<float>(0.35 + (0.65 * piece.fill)));
         eachRect(piece.span, [&](const QRectF& area) {
             painter.fillRect(area, color);
-            if (piece.id != 0 && area.right() < width()) painter.fillRect(QRectF(area.right() - 1, area.top(), 1, area.height()), tokens().panel);
+            if (piece.id != 0 && area.right() < width())
+                painter.fillRect(QRectF(area.right() - 1, area.top(), 1, area.height()), tokens().panel);
         });
     }
     for (const auto& segment : m_map->segments) {
         eachRect({segment.from, segment.from + 1e-9}, [&](const QRectF& edge) {
-            if (edge.left() > 0) painter.fillRect(QRectF(edge.left() - 3, edge.top(), 3, edge.height()), tokens().panel);
+            if (edge.left() > 0)
+                painter.fillRect(QRectF(edge.left() - 3, edge.top(), 3, edge.height()), tokens().panel);
         });
     }
     if (m_map->largestFreeBytes) {
         QRectF widest;
-        eachRect(m_map->largestFree, [&](const QRectF& area) { widest = area.width() > widest.width() ? area : widest; });
+        eachRect(m_map->largestFree,
+                 [&](const QRectF& area) { widest = area.width() > widest.width() ? area : widest; });
         const auto size = qstr(formatBytes(*m_map->largestFreeBytes));
         for (const QString& text : {"largest free block · " + size, size + " free"}) {
             if (painter.fontMetrics().horizontalAdvance(text) + 12 > widest.width()) continue;
@@ -91,7 +99,8 @@ void OccupancyView::paintEvent(QPaintEvent* /*event*/) {
 const Occupancy::Piece* OccupancyView::pieceAt(QPointF point) const {
     const auto position = positionAt(point);
     const auto slack = 1.0 / width();
-    const auto piece = std::ranges::find_if(m_map->pieces, [&](const auto& each) { return each.span.to + slack > position; });
+    const auto piece =
+        std::ranges::find_if(m_map->pieces, [&](const auto& each) { return each.span.to + slack > position; });
     return piece != m_map->pieces.end() && piece->span.from <= position + slack ? &*piece : nullptr;
 }
 
@@ -100,7 +109,8 @@ QString OccupancyView::toolTipAt(QPointF point) const {
     if (piece == nullptr) return {};
     const auto facts = qstr(formatBytes(piece->bytes)) + " · " + qstr(kCategoryNames.at(piece->category));
     if (piece->id != 0) return asToolTip((piece->name.empty() ? "(unnamed)" : shown(piece->name)) + '\n' + facts);
-    return asToolTip(qstr(formatCount(piece->count, "small block")) + ", drawn together\n" + facts + "\nZoom in with the wheel to see each.");
+    return asToolTip(qstr(formatCount(piece->count, "small block")) + ", drawn together\n" + facts +
+                     "\nZoom in with the wheel to see each.");
 }
 
 bool OccupancyView::event(QEvent* event) {
@@ -111,7 +121,8 @@ bool OccupancyView::event(QEvent* event) {
 }
 
 double OccupancyView::shareOfRows(double rows) const {
-    return rows * static_cast<double>(m_map->rowBytes) / static_cast<double>(std::max<std::uint64_t>(m_map->totalBytes, 1));
+    return rows * static_cast<double>(m_map->rowBytes) /
+           static_cast<double>(std::max<std::uint64_t>(m_map->totalBytes, 1));
 }
 
 void OccupancyView::scrollTo(double start) {

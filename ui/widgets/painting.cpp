@@ -6,8 +6,8 @@
 
 namespace tenure::ui {
 
-qreal drawLabel(QPainter& painter, const QRectF& area, const QString& text, const QColor& color, Qt::Alignment alignment,
-                Qt::TextElideMode elide) {
+qreal drawLabel(QPainter& painter, const QRectF& area, const QString& text, const QColor& color,
+                Qt::Alignment alignment, Qt::TextElideMode elide) {
     const QFontMetricsF metrics(painter.font());
     auto fitted = text;
     auto width = metrics.horizontalAdvance(fitted);
@@ -50,7 +50,8 @@ void drawSparkline(QPainter& painter, const QRectF& area, std::span<const double
     painter.setRenderHint(QPainter::Antialiasing);
     painter.setPen(QPen(tokens().accent, 1));
     const auto pointOf = [&](std::size_t index) {
-        return QPointF(area.left() + (area.width() * static_cast<double>(index) / static_cast<double>(values.size() - 1)),
+        return QPointF(area.left() +
+                           (area.width() * static_cast<double>(index) / static_cast<double>(values.size() - 1)),
                        area.bottom() - (highest > 0 ? area.height() * values[index] / highest : 0));
     };
     QList<QLineF> lines;
@@ -63,7 +64,8 @@ void drawSparkline(QPainter& painter, const QRectF& area, std::span<const double
 
 void drawFocusRing(QPainter& painter, const QWidget& widget) {
     if (!widget.hasFocus() || !widget.window()->testAttribute(Qt::WA_KeyboardFocusChange)) return;
-    fillRounded(painter, QRectF(0, 0, painter.device()->width(), painter.device()->height()), {}, kCorner, tokens().accent);
+    fillRounded(painter, QRectF(0, 0, painter.device()->width(), painter.device()->height()), {}, kCorner,
+                tokens().accent);
 }
 
 } // namespace tenure::ui

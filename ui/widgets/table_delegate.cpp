@@ -48,7 +48,9 @@ void TableDelegate::paint(QPainter* painter, const QStyleOptionViewItem& option,
         if (row->bar > 0) fillRounded(*painter, bar, fill, 2);
     }
     if (index.column() == 0 && row->depth != TableRow::Depth::Flat) {
-        if (isGroup) drawArrow(*painter, {area.left() + 4, middle}, tokens().muted, row->depth == TableRow::Depth::Expanded ? 0 : -90);
+        if (isGroup)
+            drawArrow(*painter, {area.left() + 4, middle}, tokens().muted,
+                      row->depth == TableRow::Depth::Expanded ? 0 : -90);
         indent(16);
     }
     if (row->leaked && (column.key == "owner" || column.key == "holders" || column.key == "holder")) {
@@ -61,7 +63,8 @@ void TableDelegate::paint(QPainter* painter, const QStyleOptionViewItem& option,
               index.column() == 0 ? Qt::ElideMiddle : Qt::ElideRight);
 }
 
-TableHeader::TableHeader(const TableModel& model, QWidget* parent) : QHeaderView(Qt::Horizontal, parent), m_model(&model) {
+TableHeader::TableHeader(const TableModel& model, QWidget* parent)
+    : QHeaderView(Qt::Horizontal, parent), m_model(&model) {
     setFixedHeight(24);
     setMinimumSectionSize(16);
     setSectionResizeMode(Fixed);
@@ -74,12 +77,14 @@ void TableHeader::paintSection(QPainter* painter, const QRect& area, int section
     const int arrow = sorted ? 12 : 0;
     const QRectF room = area.adjusted(isText ? kCellMargin : 0, 0, -kCellMargin - arrow, -2);
     painter->setFont(fontOf(Type::Caption));
-    const auto width = drawLabel(*painter, room, qstr(column.title), tokens().muted, isText ? Qt::AlignLeft : Qt::AlignRight);
+    const auto width =
+        drawLabel(*painter, room, qstr(column.title), tokens().muted, isText ? Qt::AlignLeft : Qt::AlignRight);
     if (sorted) {
         drawArrow(*painter, {(isText ? room.left() + width : room.right()) + 8, room.center().y()}, tokens().muted,
                   sortIndicatorOrder() == Qt::DescendingOrder ? 0 : 180);
     }
-    const auto line = QRect(area.left(), area.bottom() - 1, area.width(), 1) & QRect(kCellMargin, 0, length() - (2 * kCellMargin), height());
+    const auto line = QRect(area.left(), area.bottom() - 1, area.width(), 1) &
+                      QRect(kCellMargin, 0, length() - (2 * kCellMargin), height());
     painter->fillRect(line, tokens().border);
 }
 

@@ -44,7 +44,8 @@ TableView::TableView(std::span<const Column> columns, const QString& name) : m_m
     // The bar keeps its room even when it is not needed, or the columns would jump as rows come and go.
     setVerticalScrollBarPolicy(Qt::ScrollBarAlwaysOn);
     verticalScrollBar()->setEnabled(false);
-    connect(verticalScrollBar(), &QScrollBar::rangeChanged, this, [this](int, int most) { verticalScrollBar()->setEnabled(most > 0); });
+    connect(verticalScrollBar(), &QScrollBar::rangeChanged, this,
+            [this](int, int most) { verticalScrollBar()->setEnabled(most > 0); });
     setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
     setMinimumSize(120, 24 + kRowHeight);
     connect(this, &QTableView::pressed, this, [this](const QModelIndex& index) { choose(index, true); });
@@ -57,7 +58,7 @@ std::optional<TableQuery> TableView::query() const {
     constexpr int kSpareRows = 24; // On either side, so that scrolling seldom shows a blank row.
     auto query = m_query;
     if (query) {
-        query->first = static_cast<std::size_t>(std::max(verticalScrollBar()->value() - kSpareRows, 0) / 8 * 8);
+        query->first = static_cast<std::size_t>(std::max(verticalScrollBar()->value() - kSpareRows, 0)) / 8 * 8;
         query->count = static_cast<std::size_t>(viewport()->height() / kRowHeight) + (std::size_t{2} * kSpareRows) + 8;
     }
     return query;
@@ -82,7 +83,8 @@ void TableView::sortBy(int column) {
     if (!m_query) return;
     const auto wanted = static_cast<std::size_t>(column);
     if (m_model.column(column).look != Look::Trend) {
-        m_query->reversed = m_query->sortColumn.value_or(tableSpec(m_query->table).sortColumn) == wanted && !m_query->reversed;
+        m_query->reversed =
+            m_query->sortColumn.value_or(tableSpec(m_query->table).sortColumn) == wanted && !m_query->reversed;
         m_query->sortColumn = wanted;
     }
     showSortOrder();
@@ -91,8 +93,9 @@ void TableView::sortBy(int column) {
 
 void TableView::showSortOrder() {
     if (!m_query) return;
-    horizontalHeader()->setSortIndicator(static_cast<int>(m_query->sortColumn.value_or(tableSpec(m_query->table).sortColumn)),
-                                         sortsDescending(*m_query) ? Qt::DescendingOrder : Qt::AscendingOrder);
+    horizontalHeader()->setSortIndicator(
+        static_cast<int>(m_query->sortColumn.value_or(tableSpec(m_query->table).sortColumn)),
+        sortsDescending(*m_query) ? Qt::DescendingOrder : Qt::AscendingOrder);
 }
 
 void TableView::setPage(TablePage page) {
@@ -109,7 +112,8 @@ bool TableView::isMarked(const TableRow& row) const {
 }
 
 const TableRow* TableView::markedRow() const {
-    if (const auto* current = m_model.rowAt(currentIndex().row()); current != nullptr && isMarked(*current)) return current;
+    if (const auto* current = m_model.rowAt(currentIndex().row()); current != nullptr && isMarked(*current))
+        return current;
     const auto& rows = m_model.page().rows;
     const auto row = std::ranges::find_if(rows, [this](const TableRow& each) { return isMarked(each); });
     return row != rows.end() ? &*row : nullptr;
@@ -154,7 +158,9 @@ void TableView::paintEvent(QPaintEvent* event) {
         }
         if (m_model.rowCount() == 0) {
             const bool filtered = !m_model.page().query.filter.empty();
-            drawLabel(painter, viewport()->rect(), filtered ? "Nothing matches the filter. Esc clears it." : m_emptyText, tokens().muted, Qt::AlignHCenter);
+            drawLabel(painter, viewport()->rect(),
+                      filtered ? "Nothing matches the filter. Esc clears it." : m_emptyText, tokens().muted,
+                      Qt::AlignHCenter);
         }
     }
     QTableView::paintEvent(event);
@@ -199,7 +205,8 @@ QString TableView::copyText() const {
         QStringList cells;
         for (int index = 0; index < m_model.columnCount(); ++index) {
             const auto& column = m_model.column(index);
-            if (column.look != Look::Hidden && column.look != Look::Trend) cells << qstr(spreadsheetSafe(cellOf(column, static_cast<std::size_t>(index))));
+            if (column.look != Look::Hidden && column.look != Look::Trend)
+                cells << qstr(spreadsheetSafe(cellOf(column, static_cast<std::size_t>(index))));
         }
         return cells.join('\t') + '\n';
     };
@@ -208,7 +215,8 @@ QString TableView::copyText() const {
     };
     if (const auto* row = markedRow()) return rowText(*row);
     auto text = lineOf([](const Column& column, std::size_t) { return std::string(column.title); });
-    for (int index = std::max(rowAt(0), 0); m_model.rowAt(index) != nullptr && rowViewportPosition(index) < viewport()->height(); ++index) {
+    for (int index = std::max(rowAt(0), 0);
+         m_model.rowAt(index) != nullptr && rowViewportPosition(index) < viewport()->height(); ++index) {
         text += rowText(*m_model.rowAt(index));
     }
     return text;

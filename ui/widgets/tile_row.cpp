@@ -34,7 +34,8 @@ void TileButton::paintEvent(QPaintEvent* /*event*/) {
     painter.setFont(fontOf(Type::Figure));
     drawLabel(painter, QRectF(margin, 28, inner, 32), qstr(m_tile.value), tokens().text);
     // The room is that of the widest usual figure, so that the sparkline does not jump as the figure changes.
-    const auto room = std::min(inner - std::max(painter.fontMetrics().horizontalAdvance(qstr(m_tile.value)), 108) - 8, 80.0);
+    const auto room =
+        std::min(inner - std::max(painter.fontMetrics().horizontalAdvance(qstr(m_tile.value)), 108) - 8, 80.0);
     if (room >= 24) drawSparkline(painter, QRectF(margin + inner - room, 32.5, room, 20), m_tile.sparkline);
     drawFocusRing(painter, *this);
 }
@@ -48,13 +49,15 @@ TileRow::TileRow() {
 void TileRow::setTiles(const std::vector<Tile>& tiles, Id chosen) {
     while (m_buttons.size() < tiles.size()) {
         auto* button = new TileButton;
-        connect(button, &TileButton::clicked, this, [this, button, position = m_buttons.size()] { emit clicked(position, button->tile().subject); });
+        connect(button, &TileButton::clicked, this,
+                [this, button, position = m_buttons.size()] { emit clicked(position, button->tile().subject); });
         layout()->addWidget(button);
         m_buttons.push_back(button);
     }
     for (std::size_t index = 0; index < m_buttons.size(); ++index) {
         m_buttons[index]->setVisible(index < tiles.size());
-        if (index < tiles.size()) m_buttons[index]->setTile(tiles[index], chosen != 0 && tiles[index].subject == chosen);
+        if (index < tiles.size())
+            m_buttons[index]->setTile(tiles[index], chosen != 0 && tiles[index].subject == chosen);
     }
     setVisible(!tiles.empty());
 }

@@ -33,7 +33,8 @@ Actions::Actions(QMenuBar& bar) : menuBar(&bar) {
     menu = bar.addMenu("&View");
     auto* group = new QActionGroup(menu);
     for (std::size_t page = 0; page < pages.size(); ++page) {
-        pages[page] = group->addAction(add("show" + qstr(kPageNames[page]), qstr(kPageNames[page]), QString("Ctrl+%1").arg(page)));
+        pages[page] = group->addAction(
+            add("show" + qstr(kPageNames[page]), qstr(kPageNames[page]), QString("Ctrl+%1").arg(page)));
         pages[page]->setCheckable(true);
     }
     menu->addSeparator();
@@ -62,7 +63,8 @@ void Actions::follow(const Frame& frame) const {
     const auto mode = frame.situation.mode;
     for (auto* action : std::span(pages).subspan(1)) action->setEnabled(mode != Empty);
     if (!frame.snapshots.empty()) pages[variantOf(Page::Snapshots)]->setEnabled(true);
-    for (auto* action : {exportSnapshot, zoomIn, zoomOut, wholeRun, backToLive, filter}) action->setEnabled(mode != Empty);
+    for (auto* action : {exportSnapshot, zoomIn, zoomOut, wholeRun, backToLive, filter})
+        action->setEnabled(mode != Empty);
     close->setEnabled(frame.situation.hasProgram);
     takeSnapshot->setEnabled(mode != Empty && mode != Snapshot);
     pause->setEnabled(mode == Live || mode == Paused);
@@ -71,10 +73,13 @@ void Actions::follow(const Frame& frame) const {
 
 QString Actions::shortcutList() const {
     QString rows;
-    const auto addRow = [&](const QString& keys, const QString& text) { rows += "<tr><td><b>" + keys + "</b>&nbsp;&nbsp;&nbsp;</td><td>" + text + "</td></tr>"; };
+    const auto addRow = [&](const QString& keys, const QString& text) {
+        rows += "<tr><td><b>" + keys + "</b>&nbsp;&nbsp;&nbsp;</td><td>" + text + "</td></tr>";
+    };
     for (const auto* menu : menuBar->actions()) {
         for (const auto* action : menu->menu()->actions()) {
-            if (!action->shortcut().isEmpty()) addRow(action->shortcut().toString(QKeySequence::NativeText), action->text().remove('&'));
+            if (!action->shortcut().isEmpty())
+                addRow(action->shortcut().toString(QKeySequence::NativeText), action->text().remove('&'));
         }
     }
     addRow("Wheel, + and -", "Zoom a chart, the map or a graph");

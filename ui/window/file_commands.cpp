@@ -13,8 +13,10 @@ std::string pngOf(QWidget& widget) {
     return buffer.data().toStdString();
 }
 
-void FileCommands::ask(const QString& title, const QString& name, const QString& suffix, std::function<void(std::string)> use) {
-    auto* dialog = new QFileDialog(m_window, title, QSettings().value("folder").toString(), QString("%1 files (*.%2);;All files (*)").arg(suffix.toUpper(), suffix));
+void FileCommands::ask(const QString& title, const QString& name, const QString& suffix,
+                       std::function<void(std::string)> use) {
+    auto* dialog = new QFileDialog(m_window, title, QSettings().value("folder").toString(),
+                                   QString("%1 files (*.%2);;All files (*)").arg(suffix.toUpper(), suffix));
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     dialog->setFileMode(name.isEmpty() ? QFileDialog::ExistingFile : QFileDialog::AnyFile);
     if (!name.isEmpty()) {
@@ -35,7 +37,8 @@ void FileCommands::open() {
 }
 
 void FileCommands::exportSnapshot(Id number, const QString& name) {
-    ask("Export the snapshot", name, "json", [monitor = m_monitor, number](std::string path) { monitor->exportSnapshot(number, std::move(path)); });
+    ask("Export the snapshot", name, "json",
+        [monitor = m_monitor, number](std::string path) { monitor->exportSnapshot(number, std::move(path)); });
 }
 
 void FileCommands::exportTable(const TableView& table) {
@@ -48,7 +51,8 @@ void FileCommands::exportTable(const TableView& table) {
 }
 
 void FileCommands::exportImage(QWidget& widget, const QString& name) {
-    ask("Export the page", name, "png", [monitor = m_monitor, png = pngOf(widget)](std::string path) { monitor->exportBytes(png, std::move(path)); });
+    ask("Export the page", name, "png",
+        [monitor = m_monitor, png = pngOf(widget)](std::string path) { monitor->exportBytes(png, std::move(path)); });
 }
 
 } // namespace tenure::ui

@@ -51,11 +51,19 @@ MainWindow::~MainWindow() {
 void MainWindow::addPages() {
     auto* start = new StartPage(m_navigation, m_demo.scenarios, m_actions.open);
     auto* snapshots = new SnapshotsPage(m_navigation, m_adapter.monitor(), m_actions.takeSnapshot, m_actions.open);
-    connect(start, &StartPage::demoWanted, this, [this](const QString& scenario) { runDemo({"--scenario", scenario.toStdString()}); });
-    connect(start, &StartPage::sourceWanted, this, [this](const std::string& source) { m_adapter.monitor().open(source); });
-    connect(snapshots, &SnapshotsPage::exportWanted, this, [this](Id number, const QString& name) { m_files.exportSnapshot(number, name); });
-    const std::array<PageWidget*, kPageNames.size()> pages{start, new OverviewPage(m_navigation), new MemoryPage(m_navigation),
-        new KernelsPage(m_navigation), new CachesPage(m_navigation), new GraphsPage(m_navigation), snapshots};
+    connect(start, &StartPage::demoWanted, this,
+            [this](const QString& scenario) { runDemo({"--scenario", scenario.toStdString()}); });
+    connect(start, &StartPage::sourceWanted, this,
+            [this](const std::string& source) { m_adapter.monitor().open(source); });
+    connect(snapshots, &SnapshotsPage::exportWanted, this,
+            [this](Id number, const QString& name) { m_files.exportSnapshot(number, name); });
+    const std::array<PageWidget*, kPageNames.size()> pages{start,
+                                                           new OverviewPage(m_navigation),
+                                                           new MemoryPage(m_navigation),
+                                                           new KernelsPage(m_navigation),
+                                                           new CachesPage(m_navigation),
+                                                           new GraphsPage(m_navigation),
+                                                           snapshots};
     for (auto* each : pages) {
         m_pages->addWidget(each);
         connect(each, &PageWidget::viewChanged, &m_viewTimer, qOverload<>(&QTimer::start));
@@ -67,7 +75,8 @@ void MainWindow::layOutParts() {
     auto* rail = new QVBoxLayout(m_rail);
     rail->setContentsMargins(8, 0, 4, 0);
     rail->setSpacing(4);
-    for (auto* action : std::span(m_actions.pages).subspan(1)) rail->addWidget(makeButton(action, action->text(), "rail"));
+    for (auto* action : std::span(m_actions.pages).subspan(1))
+        rail->addWidget(makeButton(action, action->text(), "rail"));
     rail->addStretch();
     rail->addWidget(makeButton(m_actions.pages.front(), "Start page", "rail"));
 
@@ -108,9 +117,11 @@ void MainWindow::connectActions() {
     auto& monitor = m_adapter.monitor();
     on(m_actions.open, [this] { m_files.open(); });
     on(m_actions.close, [&monitor] { monitor.closeProgram(); });
-    on(m_actions.exportSnapshot, [this] { m_files.exportSnapshot(0, shown(m_adapter.frame()->process.name) + "-snapshot"); });
+    on(m_actions.exportSnapshot,
+       [this] { m_files.exportSnapshot(0, shown(m_adapter.frame()->process.name) + "-snapshot"); });
     on(m_actions.exportTable, [this] { m_files.exportTable(*page().currentTable()); });
-    on(m_actions.exportImage, [this] { m_files.exportImage(*centralWidget(), "tenure-" + page().objectName().toLower()); });
+    on(m_actions.exportImage,
+       [this] { m_files.exportImage(*centralWidget(), "tenure-" + page().objectName().toLower()); });
     on(m_actions.quit, &MainWindow::close);
     on(m_actions.copy, &MainWindow::copy);
     on(m_actions.filter, [this] {
@@ -143,7 +154,9 @@ void MainWindow::connectActions() {
     });
     on(m_actions.shortcuts, [this] { QMessageBox::about(this, "Keyboard and mouse", m_actions.shortcutList()); });
     on(m_actions.about, [this] {
-        QMessageBox::about(this, "About Tenure", "Tenure " + QApplication::applicationVersion() + "\nA resource monitor for GPU and ML programs.");
+        QMessageBox::about(this, "About Tenure",
+                           "Tenure " + QApplication::applicationVersion() +
+                               "\nA resource monitor for GPU and ML programs.");
     });
     connect(m_problem, &Banner::acted, m_problem, &Banner::hide);
     connect(m_situation, &Banner::acted, this, [&monitor] { monitor.showSnapshot(0); });
@@ -177,7 +190,8 @@ void MainWindow::followNavigation() {
         if (!typing && page().focusWidget() == nullptr) page().setFocus();
     }
     m_actions.pages.at(variantOf(wanted.page))->setChecked(true);
-    if (std::exchange(m_selection, wanted.selection) != wanted.selection) m_actions.inspector->setChecked(m_selection.kind != Kind::None);
+    if (std::exchange(m_selection, wanted.selection) != wanted.selection)
+        m_actions.inspector->setChecked(m_selection.kind != Kind::None);
     m_inspector->setVisible(m_actions.inspector->isChecked() && wanted.page != Page::Start);
     m_viewTimer.start();
 }
@@ -186,7 +200,8 @@ void MainWindow::showFrame(const FramePointer& frame) {
     const auto& situation = frame->situation;
     if (std::exchange(m_sourceNumber, situation.sourceNumber) != situation.sourceNumber) m_navigation.forgetSource();
     const bool empty = situation.mode == Situation::Mode::Empty;
-    if (empty && (frame->snapshots.empty() || m_navigation.view().page != Page::Snapshots)) m_navigation.setPage(Page::Start);
+    if (empty && (frame->snapshots.empty() || m_navigation.view().page != Page::Snapshots))
+        m_navigation.setPage(Page::Start);
     setWindowTitle(empty ? "Tenure" : shown(frame->process.name).replace("[*]", "[*][*]") + " – Tenure");
     m_actions.follow(*frame);
     m_topBar->showFrame(frame);
@@ -210,7 +225,8 @@ void MainWindow::hear(const Notice& notice) {
         break;
     case Notice::Kind::OpenFailed:
     case Notice::Kind::Failed:
-        m_problem->say(Banner::Tone::Error, notice.kind == Notice::Kind::Failed ? "Failed" : "Not opened", shown(notice.text), "Dismiss");
+        m_problem->say(Banner::Tone::Error, notice.kind == Notice::Kind::Failed ? "Failed" : "Not opened",
+                       shown(notice.text), "Dismiss");
         break;
     }
 }

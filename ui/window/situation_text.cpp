@@ -17,21 +17,29 @@ void explainSituation(const Frame& frame, Banner& banner) {
     const auto name = printable(frame.process.name);
     if (situation.mode == Situation::Mode::Snapshot) {
         const auto snapshot = std::ranges::find(frame.snapshots, situation.shownSnapshot, &SnapshotInfo::number);
-        return banner.say(Information, "Snapshot", qstr(fmt::format("{} shows {} as it was at {}.", quote(printable(snapshot->name)), name, formatMoment(snapshot->time))),
+        return banner.say(Information, "Snapshot",
+                          qstr(fmt::format("{} shows {} as it was at {}.", quote(printable(snapshot->name)), name,
+                                           formatMoment(snapshot->time))),
                           situation.hasProgram ? "Back to the program" : "");
     }
     const bool paused = situation.mode == Situation::Mode::Paused;
     const auto* what = paused ? "Resume to see its last state." : "This is its last state.";
     const auto at = formatMoment(situation.endedAt);
-    if (!situation.failure.empty()) return banner.say(Error, "Feed unreadable", shown(situation.failure) + ". This is the last state that could be read.");
-    if (situation.liveness == Liveness::Died) return banner.say(Error, "Died", qstr(fmt::format("{} was killed or crashed at {}. {}", name, at, what)));
-    if (situation.liveness == Liveness::Exited) return banner.say(Information, "Exited", qstr(fmt::format("{} exited at {}. {}", name, at, what)));
+    if (!situation.failure.empty())
+        return banner.say(Error, "Feed unreadable",
+                          shown(situation.failure) + ". This is the last state that could be read.");
+    if (situation.liveness == Liveness::Died)
+        return banner.say(Error, "Died", qstr(fmt::format("{} was killed or crashed at {}. {}", name, at, what)));
+    if (situation.liveness == Liveness::Exited)
+        return banner.say(Information, "Exited", qstr(fmt::format("{} exited at {}. {}", name, at, what)));
     if (frame.untrackedRows > 0) {
         return banner.say(Warning, qstr(formatCount(frame.untrackedRows) + " untracked"),
                           "The feed is full, so these objects are not listed. The memory totals include them.");
     }
     if (!frame.chart.gaps.empty()) {
-        return banner.say(Warning, "Events lost", "The monitor fell behind in the hatched stretches. It has caught up, and the state shown is exact.");
+        return banner.say(
+            Warning, "Events lost",
+            "The monitor fell behind in the hatched stretches. It has caught up, and the state shown is exact.");
     }
     banner.hide();
 }
@@ -39,10 +47,15 @@ void explainSituation(const Frame& frame, Banner& banner) {
 QString statusLine(const Frame& frame) {
     const auto mode = frame.situation.mode;
     if (mode == Situation::Mode::Empty) return "Nothing is open";
-    const auto watched = formatDuration(frame.watched.span() < kSecond ? frame.watched.span() / kMillisecond * kMillisecond : frame.watched.span() / kSecond * kSecond);
-    auto text = mode == Situation::Mode::Paused ? "Paused at " + formatMoment(frame.watched.to, 1) + ", still recording" : watched + " of history";
+    const auto watched =
+        formatDuration(frame.watched.span() < kSecond ? frame.watched.span() / kMillisecond * kMillisecond
+                                                      : frame.watched.span() / kSecond * kSecond);
+    auto text = mode == Situation::Mode::Paused ? "Paused at " + formatMoment(frame.watched.to, 1) + ", still recording"
+                                                : watched + " of history";
     if (mode == Situation::Mode::Live && frame.situation.eventsPerSecond) {
-        text += "   ·   " + formatCount(static_cast<std::uint64_t>(std::min(std::ceil(*frame.situation.eventsPerSecond), 1e18))) + " events/s";
+        text += "   ·   " +
+                formatCount(static_cast<std::uint64_t>(std::min(std::ceil(*frame.situation.eventsPerSecond), 1e18))) +
+                " events/s";
     }
     return qstr(text + "   ·   " + formatCount(frame.lostEvents) + " lost");
 }

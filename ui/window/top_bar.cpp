@@ -8,12 +8,14 @@ namespace {
 
 QString rangeText(Time span) {
     if (span == View::kWholeRun) return "Whole run";
-    return span > 60 * kSecond && span % (60 * kSecond) == 0 ? QString("Last %1 min").arg(span / (60 * kSecond))
-                                                             : "Last " + (span == 60 * kSecond ? "60 s" : qstr(formatDuration(span)));
+    return span > 60 * kSecond && span % (60 * kSecond) == 0
+               ? QString("Last %1 min").arg(span / (60 * kSecond))
+               : "Last " + (span == 60 * kSecond ? "60 s" : qstr(formatDuration(span)));
 }
 
 QString stateText(const Situation& situation) {
-    if (situation.mode != Situation::Mode::Ended) return std::array{"", "Live", "Paused", "", "Snapshot"}.at(variantOf(situation.mode));
+    if (situation.mode != Situation::Mode::Ended)
+        return std::array{"", "Live", "Paused", "", "Snapshot"}.at(variantOf(situation.mode));
     return std::array{"Unreadable", "Exited", "Died"}.at(variantOf(situation.liveness));
 }
 
@@ -27,13 +29,16 @@ QAction* addChoice(QMenu& menu, const QString& text, bool chosen) {
 } // namespace
 
 TopBar::TopBar(Navigation& navigation, Monitor& monitor, const Actions& actions)
-    : m_backToLive(makeButton(actions.backToLive, "Back to live", "link")), m_pause(makeButton(actions.pause, "Pause")) {
+    : m_backToLive(makeButton(actions.backToLive, "Back to live", "link")),
+      m_pause(makeButton(actions.pause, "Pause")) {
     setObjectName("topBar");
     setFixedHeight(46);
-    connect(m_source->choices(), &QMenu::aboutToShow, this, [this, &monitor, &actions] { fillSourceMenu(monitor, actions); });
+    connect(m_source->choices(), &QMenu::aboutToShow, this,
+            [this, &monitor, &actions] { fillSourceMenu(monitor, actions); });
     connect(m_device->choices(), &QMenu::aboutToShow, this, [this, &navigation] { fillDeviceMenu(navigation); });
     for (const Time seconds : {10, 30, 60, 300, 1800, 0}) {
-        m_range->choices()->addAction(rangeText(seconds * kSecond), this, [&navigation, seconds] { navigation.setRange(seconds * kSecond, std::nullopt); });
+        m_range->choices()->addAction(rangeText(seconds * kSecond), this,
+                                      [&navigation, seconds] { navigation.setRange(seconds * kSecond, std::nullopt); });
     }
     auto* exports = new MenuButton("Export");
     exports->choices()->addActions({actions.exportSnapshot, actions.exportTable, actions.exportImage});
@@ -53,7 +58,8 @@ TopBar::TopBar(Navigation& navigation, Monitor& monitor, const Actions& actions)
     controls->addWidget(m_device);
     controls->addSpacing(20);
     controls->addWidget(m_state, 1);
-    for (auto* widget : std::initializer_list<QWidget*>{m_backToLive, m_range, m_pause, makeButton(actions.takeSnapshot, "Take snapshot"), exports, m_filter}) {
+    for (auto* widget : std::initializer_list<QWidget*>{
+             m_backToLive, m_range, m_pause, makeButton(actions.takeSnapshot, "Take snapshot"), exports, m_filter}) {
         controls->addWidget(widget);
     }
     auto* brand = makeLabel("Tenure", Type::Heading);
@@ -72,7 +78,8 @@ void TopBar::fillSourceMenu(Monitor& monitor, const Actions& actions) {
     menu.clear();
     const auto shownNumber = m_frame->situation.shownSnapshot;
     const auto offer = [&](const QString& text, Id number) {
-        connect(addChoice(menu, text, number == shownNumber), &QAction::triggered, this, [&monitor, number] { monitor.showSnapshot(number); });
+        connect(addChoice(menu, text, number == shownNumber), &QAction::triggered, this,
+                [&monitor, number] { monitor.showSnapshot(number); });
     };
     if (m_frame->situation.hasProgram) offer("The program", 0);
     for (const auto& snapshot : m_frame->snapshots) offer(shown(snapshot.name), snapshot.number);
@@ -84,8 +91,8 @@ void TopBar::fillSourceMenu(Monitor& monitor, const Actions& actions) {
 void TopBar::fillDeviceMenu(Navigation& navigation) {
     m_device->choices()->clear();
     for (const auto& device : m_frame->devices) {
-        connect(addChoice(*m_device->choices(), qstr(device.text), device.id == m_frame->device), &QAction::triggered, this,
-                [&navigation, id = device.id] { navigation.setDevice(id); });
+        connect(addChoice(*m_device->choices(), qstr(device.text), device.id == m_frame->device), &QAction::triggered,
+                this, [&navigation, id = device.id] { navigation.setDevice(id); });
     }
 }
 
@@ -110,10 +117,12 @@ void TopBar::paintEvent(QPaintEvent* event) {
     QFrame::paintEvent(event);
     if (m_controls->isHidden()) return;
     const auto& situation = m_frame->situation;
-    auto color = std::array{tokens().muted, colorOf(Ink::Hit), tokens().warning, tokens().error, tokens().accent}.at(variantOf(situation.mode));
+    auto color = std::array{tokens().muted, colorOf(Ink::Hit), tokens().warning, tokens().error, tokens().accent}.at(
+        variantOf(situation.mode));
     if (situation.mode == Situation::Mode::Ended && situation.liveness == Liveness::Exited) color = tokens().muted;
     QPainter painter(this);
-    fillRounded(painter, QRectF(m_state->mapTo(this, QPoint(-14, (m_state->height() / 2) - 4)), QSizeF(8, 8)), color, 4);
+    fillRounded(painter, QRectF(m_state->mapTo(this, QPoint(-14, (m_state->height() / 2) - 4)), QSizeF(8, 8)), color,
+                4);
 }
 
 } // namespace tenure::ui

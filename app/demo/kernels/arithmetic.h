@@ -3,10 +3,11 @@
 // The demo's kernels. Each computes one independent item, so a device may run the items in any order.
 // The buffers are a node's inputs, then its weights; operators.cpp gives the shapes and what an item is.
 
-#include <math.h> // NOLINT(modernize-deprecated-headers): these names are the same on every device
 #include <cstdint>
+#include <math.h> // NOLINT(modernize-deprecated-headers): these names are the same on every device
 
-#define TENURE_KERNEL inline void
+#define TENURE_DEVICE_FUNCTION inline
+#define TENURE_KERNEL TENURE_DEVICE_FUNCTION void
 
 // NOLINTBEGIN(modernize-avoid-c-arrays): device code has no std::array
 namespace tenure::demo {
@@ -28,7 +29,9 @@ namespace kernel {
 
 using Item = std::int64_t;
 
-#define TENURE_INDICES(buffer) reinterpret_cast<std::int32_t*>(buffer)
+TENURE_DEVICE_FUNCTION Item indexAt(const float* buffer, Item at) {
+    return reinterpret_cast<const std::int32_t*>(buffer)[at];
+}
 
 /// Uniform in plus or minus `scale`, from a hash of the position and the seed in `inner`.
 TENURE_KERNEL random(const KernelArguments& a, Item tile) {
@@ -41,7 +44,7 @@ TENURE_KERNEL random(const KernelArguments& a, Item tile) {
 }
 
 TENURE_KERNEL embedding(const KernelArguments& a, Item row) {
-    const float* source = a.in[1] + (TENURE_INDICES(a.in[0])[row] * a.columns);
+    const float* source = a.in[1] + (indexAt(a.in[0], row) * a.columns);
     for (Item c = 0; c < a.columns; ++c) a.out[(row * a.columns) + c] = source[c];
 }
 
@@ -51,7 +54,7 @@ TENURE_KERNEL embedding_grad(const KernelArguments& a, Item tile) {
         for (int c = 0; c < kTile; ++c) out[(row * a.columns) + c] = 0;
     }
     for (Item token = 0; token < a.inner; ++token) {
-        float* target = out + (TENURE_INDICES(a.in[0])[token] * a.columns);
+        float* target = out + (indexAt(a.in[0], token) * a.columns);
         for (int c = 0; c < kTile; ++c) target[c] += a.in[1][(token * a.columns) + (tile * kTile) + c];
     }
 }
@@ -159,13 +162,13 @@ TENURE_KERNEL softmax(const KernelArguments& a, Item row) {
 
 /// Each row's loss, from probabilities and labels.
 TENURE_KERNEL cross_entropy(const KernelArguments& a, Item row) {
-    a.out[row] = -logf(a.in[0][(row * a.inner) + TENURE_INDICES(a.in[1])[row]] + 1e-30F);
+    a.out[row] = -logf(a.in[0][(row * a.inner) + indexAt(a.in[1], row)] + 1e-30F);
 }
 
 /// The gradient of the mean loss by the logits, from probabilities and labels.
 TENURE_KERNEL cross_entropy_grad(const KernelArguments& a, Item row) {
     for (Item c = 0; c < a.columns; ++c) {
-        const float wanted = c == TENURE_INDICES(a.in[1])[row] ? 1 : 0;
+        const float wanted = c == indexAt(a.in[1], row) ? 1 : 0;
         a.out[(row * a.columns) + c] = (a.in[0][(row * a.columns) + c] - wanted) / static_cast<float>(a.rows);
     }
 }

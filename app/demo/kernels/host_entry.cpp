@@ -5,5 +5,6 @@
 
 extern "C" [[gnu::visibility("default")]] void KERNEL_ENTRY(const void* arguments, std::uint64_t items) {
     const auto copy = *static_cast<const tenure::demo::KernelArguments*>(arguments);
-    for (std::uint64_t item = 0; item < items; ++item) tenure::demo::kernel::KERNEL(copy, static_cast<std::int64_t>(item));
+    for (std::uint64_t item = 0; item < items; ++item)
+        tenure::demo::kernel::KERNEL(copy, static_cast<std::int64_t>(item));
 }

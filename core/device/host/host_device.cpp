@@ -34,10 +34,12 @@ public:
         return reinterpret_cast<Address>(start);
     }
 
-    void unreserve(Address address, std::uint64_t bytes) noexcept override { munmap(reinterpret_cast<void*>(address), bytes); }
+    void unreserve(Address address, std::uint64_t bytes) noexcept override {
+        munmap(reinterpret_cast<void*>(address), bytes);
+    }
 
     Status mapPage(Address address) override {
-        if ((m_mappedBytes += kPageBytes) <= m_description.capacityBytes &&
+        if (m_mappedBytes.fetch_add(kPageBytes) + kPageBytes <= m_description.capacityBytes &&
             mprotect(reinterpret_cast<void*>(address), kPageBytes, PROT_READ | PROT_WRITE) == 0) {
             return {};
         }

@@ -92,7 +92,8 @@ bool HostStream::reached(Fence fence) {
 }
 
 Status HostStream::follow(Stream& other) {
-    if (&other.device() != m_device.get()) return fail(ErrorCode::Misuse, "a stream can follow only one of its own device");
+    if (&other.device() != m_device.get())
+        return fail(ErrorCode::Misuse, "a stream can follow only one of its own device");
     auto& leader = static_cast<HostStream&>(other);
     TENURE_TRY(point, leader.fence());
     return enqueue([progress = leader.m_progress, point] { progress->waitFor(static_cast<std::uint64_t>(point)); });

@@ -74,23 +74,30 @@ private slots:
         TraceBuilder builder;
         const std::array owners{builder.owner("Ranker"), builder.owner("tagger"), builder.owner("tagger")};
         for (std::uint64_t block = 0; block < 300; ++block) {
-            builder.block(block * 100, random() % 20, owners.at(random() % 3), static_cast<Category>(random() % 3), builder.text(std::to_string(random() % 30)));
+            builder.block(block * 100, random() % 20, owners.at(random() % 3), static_cast<Category>(random() % 3),
+                          builder.text(std::to_string(random() % 30)));
         }
         const Scene scene(builder.trace);
         for (int round = 0; round < 200; ++round) {
-            TableQuery query{.filter = round % 3 == 0 ? "WEIGHTS  rank" : "", .sortColumn = random() % 6, .reversed = random() % 2 == 0,
-                             .grouping = static_cast<Grouping>(random() % 3), .expanded = {"tagger", "Weights"}};
+            TableQuery query{.filter = round % 3 == 0 ? "WEIGHTS  rank" : "",
+                             .sortColumn = random() % 6,
+                             .reversed = random() % 2 == 0,
+                             .grouping = static_cast<Grouping>(random() % 3),
+                             .expanded = {"tagger", "Weights"}};
             const auto whole = runQuery(scene, query);
             QCOMPARE(whole.rows.size(), whole.totalRows);
             if (query.filter.empty()) QVERIFY(whole.matched == scene.state.usage(scene.device).live);
-            if (!query.filter.empty()) QVERIFY(whole.matched.count > 0 && whole.rows.back().cells[2] == Value("Ranker"));
+            if (!query.filter.empty())
+                QVERIFY(whole.matched.count > 0 && whole.rows.back().cells[2] == Value("Ranker"));
             if (query.grouping == Grouping::None) {
                 const auto cell = [&](const TableRow& row) { return row.cells[*query.sortColumn]; };
-                QVERIFY(sortsDescending(query) ? std::ranges::is_sorted(whole.rows, std::greater(), cell) : std::ranges::is_sorted(whole.rows, {}, cell));
+                QVERIFY(sortsDescending(query) ? std::ranges::is_sorted(whole.rows, std::greater(), cell)
+                                               : std::ranges::is_sorted(whole.rows, {}, cell));
             }
             query.first = random() % (whole.totalRows + 1);
             query.count = std::min(random() % 40, whole.totalRows - query.first);
-            QVERIFY(std::ranges::equal(runQuery(scene, query).rows, std::span(whole.rows).subspan(query.first, query.count)));
+            QVERIFY(std::ranges::equal(runQuery(scene, query).rows,
+                                       std::span(whole.rows).subspan(query.first, query.count)));
         }
         QCOMPARE(runQuery(scene, {.grouping = Grouping::Owner}).totalRows, 2U);
     }
@@ -105,7 +112,9 @@ private slots:
         builder.advance(10 * kSecond);
         const Scene scene(builder.trace);
         const auto plot = Plotter(scene, {0, 60 * kSecond}, 100).memory();
-        const auto at = [&](std::size_t layer, Time seconds) { return plot.layers.at(layer).values.at(static_cast<std::size_t>(seconds * kSecond / plot.columns.width)); };
+        const auto at = [&](std::size_t layer, Time seconds) {
+            return plot.layers.at(layer).values.at(static_cast<std::size_t>(seconds * kSecond / plot.columns.width));
+        };
         QCOMPARE(at(1, 10), 900.0);
         QCOMPARE(at(1, 20), 0.0);
         QVERIFY(std::isnan(at(0, 40)));
@@ -139,7 +148,8 @@ private slots:
         builder.close(gone);
         QVERIFY(findProblems(Scene(builder.trace)).empty());
         builder.advance(kSecond);
-        QCOMPARE(findProblems(Scene(builder.trace)).at(0).summary, "“summariser” was closed at 0:05 and still holds 3 references to the kernel pool_f32.");
+        QCOMPARE(findProblems(Scene(builder.trace)).at(0).summary,
+                 "“summariser” was closed at 0:05 and still holds 3 references to the kernel pool_f32.");
         QVERIFY(contains(need(describe(Scene(builder.trace), {Kind::Kernel, kernel})).warning, "stays loaded"));
         builder.drop(Kind::Hold, lease);
         QVERIFY(contains(findProblems(Scene(builder.trace)).at(0).summary, " and 1 tensor (4 KiB)."));
@@ -148,7 +158,11 @@ private slots:
     void outOfMemoryIsFragmentedOnlyIfMuchWasFree() {
         const auto verdict = [](std::uint64_t request, std::uint64_t poolFree, std::uint64_t deviceFree) {
             TraceBuilder builder(1000);
-            builder.mark({.parent = builder.device, .target = poolFree, .key = deviceFree, .amount = request, .kind = Kind::OutOfMemory});
+            builder.mark({.parent = builder.device,
+                          .target = poolFree,
+                          .key = deviceFree,
+                          .amount = request,
+                          .kind = Kind::OutOfMemory});
             return findProblems(Scene(builder.trace)).at(0).verdict;
         };
         QCOMPARE(verdict(100, 80, 30), "fragmented");

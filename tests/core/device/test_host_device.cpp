@@ -9,7 +9,8 @@ class TestHostDevice : public QObject {
 private slots:
     void keepsTheContract_data() {
         QTest::addColumn<std::size_t>("clause");
-        for (std::size_t index = 0; index < deviceContract().size(); ++index) QTest::newRow(deviceContract()[index].name) << index;
+        for (std::size_t index = 0; index < deviceContract().size(); ++index)
+            QTest::newRow(deviceContract()[index].name) << index;
     }
     void keepsTheContract() {
         QFETCH(const std::size_t, clause);

@@ -88,8 +88,10 @@ private slots:
         const auto stored = QJsonDocument::fromJson(readFile(TENURE_FIXTURES "/snapshot-v1.json").c_str())["report"];
         const auto device = stored["devices"][0];
         const Scene scene(trace);
-        QCOMPARE(scene.state.usage(scene.device).live.bytes, static_cast<std::uint64_t>(device["final_live_bytes"].toInteger()));
-        QCOMPARE(scene.state.metric(scene.device, Metric::PeakLiveBytes), static_cast<std::uint64_t>(device["peak_live_bytes"].toInteger()));
+        QCOMPARE(scene.state.usage(scene.device).live.bytes,
+                 static_cast<std::uint64_t>(device["final_live_bytes"].toInteger()));
+        QCOMPARE(scene.state.metric(scene.device, Metric::PeakLiveBytes),
+                 static_cast<std::uint64_t>(device["peak_live_bytes"].toInteger()));
         QCOMPARE(std::ssize(scene.state.rows(Kind::Kernel)), stored["kernels"].toArray().size());
         QCOMPARE(findProblems(scene).at(0).summary, stored["findings"][0]["summary"].toString().toStdString());
         QVERIFY(!trace.timeline.of(Track::Memory, scene.device).latest().empty());
@@ -97,7 +99,8 @@ private slots:
 
     void aSnapshotSavedAnotherWayReadsTheSame() {
         const auto json = snapshotText(awkwardTrace());
-        const auto reformatted = QJsonDocument::fromJson(json.c_str()).toJson(QJsonDocument::Indented).replace("\n", "\r\n");
+        const auto reformatted =
+            QJsonDocument::fromJson(json.c_str()).toJson(QJsonDocument::Indented).replace("\n", "\r\n");
         QVERIFY(snapshotText(need(reopen("\xEF\xBB\xBF" + reformatted.toStdString()))) == json);
     }
 
@@ -112,8 +115,11 @@ private slots:
         QTest::newRow("UTF-16") << QByteArray("\xFF\xFE{") << "UTF-16";
         QTest::newRow("deep") << QByteArray(R"({"a":)").repeated(100'000) << "too deep";
         QTest::newRow("newer") << QByteArray(json).replace(R"("version":1)", R"("version":77)") << "version 77";
-        QTest::newRow("missing key") << QByteArray(json).replace(R"("kernels":{)", R"("kernals":{)") << R"("kernels" is missing)";
-        QTest::newRow("wrong type") << QByteArray(json).replace(R"("untracked_objects":0)", R"("untracked_objects":"0")") << "whole number";
+        QTest::newRow("missing key") << QByteArray(json).replace(R"("kernels":{)", R"("kernals":{)")
+                                     << R"("kernels" is missing)";
+        QTest::newRow("wrong type") << QByteArray(json).replace(R"("untracked_objects":0)",
+                                                                R"("untracked_objects":"0")")
+                                    << "whole number";
     }
     void aBadFileGetsAMessageThatNamesTheCause() {
         QFETCH(const QByteArray, content);
@@ -130,12 +136,16 @@ private slots:
         for (int round = 0; round < 60; ++round) {
             auto json = intact;
             for (int hit = 0; hit < 4; ++hit) {
-                const auto start = json.find_first_of("0123456789", json.find_first_of(",[", random() % (json.size() - 400)));
-                json.replace(start, json.find_first_not_of("0123456789", start) - start, std::to_string(random() >> random() % 64));
+                const auto start =
+                    json.find_first_of("0123456789", json.find_first_of(",[", random() % (json.size() - 400)));
+                json.replace(start, json.find_first_not_of("0123456789", start) - start,
+                             std::to_string(random() >> random() % 64));
             }
             auto trace = reopen(json);
             for (std::size_t page = 1; trace && page < kPageNames.size(); ++page) {
-                Frame frame{.view = {.page = static_cast<Page>(page), .map = OccupancyQuery(), .tables = {{.table = static_cast<TableId>(page)}}}};
+                Frame frame{.view = {.page = static_cast<Page>(page),
+                                     .map = OccupancyQuery(),
+                                     .tables = {{.table = static_cast<TableId>(page)}}}};
                 answerView(*trace, frame);
             }
             opened += trace ? 1 : 0;
@@ -147,7 +157,8 @@ private slots:
         const auto trace = awkwardTrace();
         const Scene scene(trace);
         const auto valid = validUtf8(kAwkwardName);
-        const auto json = QJsonDocument::fromJson(collect([&](const Sink& sink) { writeJsonReport(scene, sink); }).c_str());
+        const auto json =
+            QJsonDocument::fromJson(collect([&](const Sink& sink) { writeJsonReport(scene, sink); }).c_str());
         QCOMPARE(json["processes"][0]["kernels"][0]["name"].toString().toStdString(), valid);
         QVERIFY(json["processes"][0]["devices"][0]["peak_reserved_bytes"].isNull());
         QCOMPARE(need(reopen(snapshotText(trace))).texts[2], valid);
@@ -170,7 +181,8 @@ private slots:
         const auto full = writeFile(path, [](const Sink& sink) { sink(std::string(100'000, 'x')); });
         setrlimit(RLIMIT_FSIZE, &former);
         QVERIFY(contains(full.error().message, "File too large"));
-        QVERIFY_THROWS_EXCEPTION(std::bad_alloc, std::ignore = writeFile(path, [](const Sink&) { throw std::bad_alloc(); }));
+        QVERIFY_THROWS_EXCEPTION(std::bad_alloc,
+                                 std::ignore = writeFile(path, [](const Sink&) { throw std::bad_alloc(); }));
         QCOMPARE(readFile(path), "old");
         QCOMPARE(std::distance(std::filesystem::directory_iterator(folder), {}), 1);
     }

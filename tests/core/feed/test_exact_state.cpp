@@ -47,7 +47,9 @@ private slots:
             const auto path = scratchPath("inside.json");
             const auto differenceInside = [&] {
                 inside.exportSnapshot(0, path);
-                const auto saved = QTest::qWaitFor([&] { return std::ranges::count(inside.takeNotices(), Notice::Kind::Done, &Notice::kind) > 0; }, 60'000);
+                const auto saved = QTest::qWaitFor(
+                    [&] { return std::ranges::count(inside.takeNotices(), Notice::Kind::Done, &Notice::kind) > 0; },
+                    60'000);
                 return saved ? use.difference(need(openSource(path)).trace, users) : "not saved";
             };
             QTRY_COMPARE_WITH_TIMEOUT(differenceInside(), "", 60'000);

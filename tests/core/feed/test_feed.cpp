@@ -18,7 +18,8 @@ namespace {
 bool isOneRun(const Trace& trace, std::size_t window) {
     const auto& blocks = trace.state.rows(Kind::Block);
     if (blocks.size() != window && blocks.size() != window + 1) return false;
-    const auto [least, most] = std::ranges::minmax_element(blocks, {}, [](const auto& block) { return block.second.key; });
+    const auto [least, most] =
+        std::ranges::minmax_element(blocks, {}, [](const auto& block) { return block.second.key; });
     return most->second.key - least->second.key + 1 == blocks.size() &&
            std::ranges::all_of(blocks, [](const auto& block) { return block.second.key == block.second.amount; });
 }
@@ -71,7 +72,8 @@ private slots:
         const auto path = feed::feedFiles().at(0);
         QVERIFY(file_size(path) < (1 << 20));
         using std::filesystem::perms;
-        for (const auto& each : {path, feed::folder()}) QVERIFY((status(each).permissions() & (perms::group_all | perms::others_all)) == perms::none);
+        for (const auto& each : {path, feed::folder()})
+            QVERIFY((status(each).permissions() & (perms::group_all | perms::others_all)) == perms::none);
     }
 
     void theFeedCanBeSwitchedOff() {
@@ -112,7 +114,8 @@ private slots:
         const Watcher watcher(child.id());
         QCOMPARE(watcher.trace().liveness, Liveness::Running);
         QVERIFY(watcher.trace().journal.steps.empty());
-        for (Ref ref = 0; ref < watcher.trace().texts.size(); ++ref) QVERIFY(!contains(watcher.trace().texts[ref], "child"));
+        for (Ref ref = 0; ref < watcher.trace().texts.size(); ++ref)
+            QVERIFY(!contains(watcher.trace().texts[ref], "child"));
         QVERIFY(watcher.trace().state.metric(Scene(watcher.trace()).device, Metric::PeakLiveBytes) < 1ULL << 60);
     }
 
@@ -161,7 +164,8 @@ private slots:
         unlisted.nextLine();
         deleted.nextLine();
         cleanup();
-        for (const auto* child : {&unlisted, &deleted}) QCOMPARE(Watcher(child->id()).trace().state.rows(Kind::Block).size(), 1U);
+        for (const auto* child : {&unlisted, &deleted})
+            QCOMPARE(Watcher(child->id()).trace().state.rows(Kind::Block).size(), 1U);
     }
 
     void aFeedOfAnotherVersionOrCutShortIsRefused() {

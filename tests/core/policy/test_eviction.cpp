@@ -12,7 +12,8 @@ namespace {
 std::size_t missesOf(const std::vector<std::uint64_t>& keys, std::uint64_t capacity, Policy policy) {
     Evictor evictor({.entries = capacity}, policy);
     std::vector<std::uint64_t> evicted;
-    return static_cast<std::size_t>(std::ranges::count_if(keys, [&](auto key) { return !evictor.touch(key) && evictor.admit(key, 1, evicted); }));
+    return static_cast<std::size_t>(
+        std::ranges::count_if(keys, [&](auto key) { return !evictor.touch(key) && evictor.admit(key, 1, evicted); }));
 }
 
 } // namespace
@@ -47,15 +48,15 @@ private slots:
     }
 
     void adaptiveSurvivesALoopLongerThanTheCache() {
-        std::vector<std::uint64_t> keys;
-        for (std::uint64_t turn = 0; turn < 550UL * 60; ++turn) keys.push_back(turn % 550);
+        std::vector<std::uint64_t> keys(550UL * 60);
+        for (std::uint64_t turn = 0; turn < keys.size(); ++turn) keys[turn] = turn % 550;
         QCOMPARE(missesOf(keys, 500, Policy::Lru), keys.size());
         QVERIFY(missesOf(keys, 500, Policy::Adaptive) < keys.size() / 5);
     }
 
     void adaptiveFollowsALoopThatChanges() {
-        std::vector<std::uint64_t> keys;
-        for (std::uint64_t turn = 0; turn < 450UL * 60; ++turn) keys.push_back((turn / 1350 * 1000) + (turn % 450));
+        std::vector<std::uint64_t> keys(450UL * 60);
+        for (std::uint64_t turn = 0; turn < keys.size(); ++turn) keys[turn] = (turn / 1350 * 1000) + (turn % 450);
         QVERIFY(missesOf(keys, 500, Policy::Adaptive) <= missesOf(keys, 500, Policy::Lru) + (keys.size() / 50));
     }
 

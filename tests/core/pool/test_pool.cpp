@@ -14,7 +14,8 @@ private slots:
         for (unsigned seed = 0; seed < 6; ++seed) {
             std::mt19937_64 random(seed);
             Bench bench(0, 8 * kMiB);
-            const std::array streams{std::shared_ptr<Stream>(), need(bench.device->createStream()), need(bench.device->createStream())};
+            const std::array streams{std::shared_ptr<Stream>(), need(bench.device->createStream()),
+                                     need(bench.device->createStream())};
             std::map<Address, Block> live;
             std::uint64_t liveBytes = 0;
             for (int turn = 0; turn < 3000; ++turn) {
@@ -36,7 +37,8 @@ private slots:
                 std::bit_cast<volatile char*>(address)[0] = 1;
                 std::bit_cast<volatile char*>(address)[bytes - 1] = 1;
                 live.emplace(address, std::move(*block));
-                QCOMPARE(bench.pool.statistics().liveBytes, liveBytes += bytes);
+                liveBytes += bytes;
+                QCOMPARE(bench.pool.statistics().liveBytes, liveBytes);
             }
             live.clear();
             need(bench.pool.trim());
@@ -64,7 +66,8 @@ private slots:
         const auto busy = need(bench.device->createStream());
         Gate gate(*bench.device, busy);
         need(bench.pool.allocate({}, 3 * kMiB, {}, busy));
-        auto waiting = std::async(std::launch::async, [&] { return bench.pool.allocate({}, 3 * kMiB, {}).has_value() && gate.isOpen(); });
+        auto waiting = std::async(std::launch::async,
+                                  [&] { return bench.pool.allocate({}, 3 * kMiB, {}).has_value() && gate.isOpen(); });
         QCOMPARE(waiting.wait_for(std::chrono::milliseconds(50)), std::future_status::timeout);
         QVERIFY(bench.pool.allocate({}, 100, {})); // The pool is not locked meanwhile.
         gate.open();

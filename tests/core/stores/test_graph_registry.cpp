@@ -122,7 +122,8 @@ private slots:
         std::string order;
         {
             GraphRegistry registry;
-            need(registry.setSource(need(registry.add({}, "net", oneNode())), std::make_shared<Farewell>(&order, "graphs")));
+            need(registry.setSource(need(registry.add({}, "net", oneNode())),
+                                    std::make_shared<Farewell>(&order, "graphs")));
             need(registry.setSession(std::make_shared<NotingSession>(&order)));
             need(registry.setRunner(std::make_shared<NotingRunner>(&order)));
         }

@@ -38,7 +38,8 @@ private slots:
                 const Owner owner("racer");
                 const auto stream = need(device->createStream());
                 for (int turn = 0; turn < 150; ++turn) {
-                    need(need(store.acquire(owner, device, "add", binaryOf("add"))).launch(stream, 0, demo::KernelArguments{}));
+                    need(need(store.acquire(owner, device, "add", binaryOf("add")))
+                             .launch(stream, 0, demo::KernelArguments{}));
                 }
             });
         }
@@ -82,7 +83,8 @@ private slots:
         need(store.acquire(careless, device, "softmax", binaryOf("softmax"))).detach();
         const auto leased = need(store.refer(careless, device->key(), "softmax"));
         need(store.refer(other, device->key(), "softmax", 5)).detach();
-        for (const KernelStore::Counts& counts : {KernelStore::Counts{{"add", 1}, {"softmax", 2}}, {{"add", 1}, {"missing", 1}}}) {
+        for (const KernelStore::Counts& counts :
+             {KernelStore::Counts{{"add", 1}, {"softmax", 2}}, {{"add", 1}, {"missing", 1}}}) {
             QVERIFY(failsWith(store.release(careless, device->key(), counts), ErrorCode::Misuse));
             QCOMPARE(timesLoaded("add"), 1U);
             QCOMPARE(need(store.find(device->key(), "softmax")).references, 7U);
@@ -103,7 +105,10 @@ private slots:
 
     void aFailedModelLoadLeavesNoReference() {
         const auto engine = need(demo::Engine::create(makeHostDevice(), 1, 10));
-        const demo::Blueprint broken{"broken", {{"w", {16}}}, {{"good", {}, {{"a", "add"}}}, {"bad", {}, {{"a", "softmax"}, {"b", "no_such_kernel"}}}}};
+        const demo::Blueprint broken{
+            "broken",
+            {{"w", {16}}},
+            {{"good", {}, {{"a", "add"}}}, {"bad", {}, {{"a", "softmax"}, {"b", "no_such_kernel"}}}}};
         QVERIFY(!demo::Model::load(*engine, broken, 1));
         QCOMPARE(engine->kernels.size() + timesLoaded("add") + timesLoaded("softmax"), 0U);
         QCOMPARE(engine->pool.statistics().liveBlocks, 0U);
@@ -113,7 +118,10 @@ private slots:
         const auto device = makeHostDevice();
         KernelStore store;
         QVERIFY(!store.acquire({}, device, "add", binaryOf("no_such_kernel")));
-        QVERIFY_THROWS_EXCEPTION(std::logic_error, std::ignore = store.acquire({}, device, "add", []() -> Result<KernelBinary> { throw std::logic_error("no"); }));
+        QVERIFY_THROWS_EXCEPTION(std::logic_error,
+                                 std::ignore = store.acquire({}, device, "add", []() -> Result<KernelBinary> {
+                                     throw std::logic_error("no");
+                                 }));
         QVERIFY(store.acquire({}, device, "add", binaryOf("add")));
         QVERIFY(failsWith(store.acquire({}, device, "", binaryOf("add")), ErrorCode::Misuse));
     }

@@ -50,7 +50,8 @@ private slots:
 
     void theByteBudgetBindsToo() {
         OperatorCache cache({.entries = 100, .bytes = 20'000});
-        for (int length = 0; length < 10; ++length) need(cache.insert(matmulKey(length), {.parameters = std::vector<std::int64_t>(1000)}));
+        for (int length = 0; length < 10; ++length)
+            need(cache.insert(matmulKey(length), {.parameters = std::vector<std::int64_t>(1000)}));
         QCOMPARE(cache.size(), 2U);
         const auto huge = need(cache.insert(matmulKey(9), {.parameters = std::vector<std::int64_t>(5000)}));
         QCOMPARE(huge->parameters.size(), 5000U);
@@ -72,7 +73,8 @@ private slots:
         Watcher watcher;
         const auto before = watcher.misuseCount();
         OperatorCache cache;
-        QVERIFY(failsWith(cache.findOrBuild(matmulKey(1), [] { return fail(ErrorCode::Input, "no"); }), ErrorCode::Input));
+        QVERIFY(
+            failsWith(cache.findOrBuild(matmulKey(1), [] { return fail(ErrorCode::Input, "no"); }), ErrorCode::Input));
         QCOMPARE(cache.size(), 0U);
         QCOMPARE(watcher.misuseCount(), before);
     }
@@ -98,7 +100,8 @@ private slots:
     void objectsAreFreedOutsideTheLock() {
         HandleTable handles;
         std::size_t seen = 99;
-        const auto handle = need(handles.store({}, "nosy", std::shared_ptr<std::size_t>(&seen, [&](auto* size) { *size = handles.size(); })));
+        const auto handle = need(handles.store(
+            {}, "nosy", std::shared_ptr<std::size_t>(&seen, [&](auto* size) { *size = handles.size(); })));
         need(handles.release(handle));
         QCOMPARE(seen, 0U);
     }
@@ -142,7 +145,8 @@ private slots:
                 for (int turn = 0; turn < 500; ++turn) {
                     const auto handle = need(manager.handles().store({}, "turn", std::make_shared<int>(turn)));
                     const auto items = static_cast<std::uint64_t>(turn % 40);
-                    const auto plan = need(manager.operators().findOrBuild(matmulKey(turn % 40), [&] { return OperatorPlan{.items = items}; }));
+                    const auto plan = need(manager.operators().findOrBuild(
+                        matmulKey(turn % 40), [&] { return OperatorPlan{.items = items}; }));
                     wrong += *need(manager.handles().get<int>(handle)) != turn || plan->items != items ? 1 : 0;
                     need(manager.setResult("turn", turn));
                     manager.setAutoInfer(!manager.autoInfer());

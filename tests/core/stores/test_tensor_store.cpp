@@ -67,7 +67,8 @@ private slots:
         QVERIFY(failsWith(store.insert({}, bench.tensor({})), ErrorCode::Misuse));
         QVERIFY(failsWith(store.insert(newNodeKey(), {}), ErrorCode::Misuse));
         QVERIFY(failsWith(Tensor::create(bench.pool, {}, "bad", {DataType::F32, {-1}}), ErrorCode::Misuse));
-        QVERIFY(failsWith(Tensor::create(bench.pool, {}, "bad", {DataType::F32, {1LL << 40, 1LL << 40}}), ErrorCode::Misuse));
+        QVERIFY(failsWith(Tensor::create(bench.pool, {}, "bad", {DataType::F32, {1LL << 40, 1LL << 40}}),
+                          ErrorCode::Misuse));
         QCOMPARE(bench.tensor({}, 0).view().bytes, 0U);
         QCOMPARE(store.size() + bench.liveBlocks(), 0U);
     }

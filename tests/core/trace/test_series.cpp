@@ -45,7 +45,8 @@ private slots:
 
     void memoryIsBoundedHoweverLongItRuns() {
         Series series;
-        for (Time step = 0; step < 50'000; ++step) series.record(step * step * kSecond, std::array{std::uint64_t{1}}, 8);
+        for (Time step = 0; step < 50'000; ++step)
+            series.record(step * step * kSecond, std::array{std::uint64_t{1}}, 8);
         QCOMPARE(series.tiers.size(), Series::kTiers);
         for (const auto& tier : series.tiers) QVERIFY(tier.size() <= 8);
     }

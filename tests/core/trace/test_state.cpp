@@ -18,8 +18,13 @@ private slots:
             const auto ids = std::uint64_t{8} << seed % 8;
             for (int turn = 0; turn < 6000; ++turn) {
                 const auto kind = random() % 2 == 0 ? Kind::Block : static_cast<Kind>(random() % kStateKinds);
-                const Row row{.id = 1 + (random() % (kind == Kind::Pool ? 3 : ids)), .parent = 1 + (random() % 3), .owner = random() % 4,
-                              .target = random() % 4, .key = random() % 100'000, .amount = 1 + (random() % 50), .kind = kind,
+                const Row row{.id = 1 + (random() % (kind == Kind::Pool ? 3 : ids)),
+                              .parent = 1 + (random() % 3),
+                              .owner = random() % 4,
+                              .target = random() % 4,
+                              .key = random() % 100'000,
+                              .amount = 1 + (random() % 50),
+                              .kind = kind,
                               .variant = static_cast<std::uint8_t>(kind == Kind::Hold ? 0 : random() % 3)};
                 std::ignore = random() % 3 == 0 ? state.drop(kind, row.id) : state.put(row);
                 if (random() % 100 != 0) continue;
@@ -34,9 +39,12 @@ private slots:
                 }
                 for (Id pool = 1; pool <= 3; ++pool) {
                     const auto* layout = lookUp(state.layouts(), pool);
-                    if (layout != nullptr) layout->blocks.walk([](const auto&) { return true; }, [&](const auto& leaf) { walked.emplace_back(pool, leaf.start, leaf.id); });
+                    if (layout != nullptr)
+                        layout->blocks.walk([](const auto&) { return true; },
+                                            [&](const auto& leaf) { walked.emplace_back(pool, leaf.start, leaf.id); });
                 }
-                for (const auto& [holding, tally] : state.holdings()) held = {held.count + tally.count, held.bytes + tally.bytes};
+                for (const auto& [holding, tally] : state.holdings())
+                    held = {held.count + tally.count, held.bytes + tally.bytes};
                 std::ranges::sort(expected);
                 QVERIFY(walked == expected);
                 QVERIFY(held == sum);
@@ -45,7 +53,8 @@ private slots:
                 for (const auto& [id, row] : table) state.drop(row.kind, id);
             }
             QVERIFY(state.holdings().empty() && state.layouts().empty());
-            for (Id id = 0; id < 4; ++id) QVERIFY(state.usage(id).live == Tally() && state.usage(id).reservedBytes + state.references(id) == 0);
+            for (Id id = 0; id < 4; ++id)
+                QVERIFY(state.usage(id).live == Tally() && state.usage(id).reservedBytes + state.references(id) == 0);
         }
     }
 };
