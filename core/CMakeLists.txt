@@ -32,7 +32,17 @@ tenure_layer(feed USES tenure_events SOURCES
     published.cpp reader.cpp region.cpp writer.cpp)
 tenure_layer(device USES tenure_base PRIVATE_USES ${CMAKE_DL_LIBS} SOURCES
     host/host_device.cpp host/host_module.cpp host/host_stream.cpp)
-tenure_layer(pool USES tenure_device tenure_feed SOURCES address_range.cpp pool.cpp tlsf.cpp)
+if(TENURE_HAS_CUDA)
+    add_library(tenure_cuda_headers INTERFACE)
+    target_include_directories(tenure_cuda_headers SYSTEM INTERFACE ${TENURE_CUDA_INCLUDE})
+    target_link_libraries(tenure_device PRIVATE tenure_cuda_headers)
+    target_sources(tenure_device PRIVATE
+        device/cuda/context.cpp device/cuda/cuda_device.cpp device/cuda/cuda_module.cpp device/cuda/cuda_stream.cpp
+        device/cuda/driver.cpp)
+else()
+    target_sources(tenure_device PRIVATE device/cuda/no_cuda.cpp)
+endif()
+tenure_layer(pool USES tenure_device tenure_feed SOURCES address_range.cpp device_sampler.cpp pool.cpp tlsf.cpp)
 # Packing these small structures into vector registers makes loads wait for the narrow stores before them.
 target_compile_options(tenure_pool PRIVATE -fno-tree-slp-vectorize)
 tenure_layer(stores USES tenure_pool tenure_policy SOURCES

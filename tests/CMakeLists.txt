@@ -1,3 +1,11 @@
+add_library(tenure_contract STATIC EXCLUDE_FROM_ALL contract/device_contract.cpp)
+target_include_directories(tenure_contract PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(tenure_contract PUBLIC tenure_demo)
+tenure_kernels(tenure_contract tests/kernels/test_kernels.h gate slow_add)
+if(TENURE_HAS_CUDA)
+    add_subdirectory(gpu_check)
+endif()
+
 if(TENURE_BUILD_BENCHMARKS)
     add_subdirectory(bench)
 endif()
@@ -6,11 +14,6 @@ if(NOT TENURE_BUILD_TESTS)
 endif()
 
 find_package(Qt6 6.4 REQUIRED COMPONENTS Test)
-
-add_library(tenure_contract STATIC contract/device_contract.cpp)
-target_include_directories(tenure_contract PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(tenure_contract PUBLIC tenure_demo)
-tenure_kernels(tenure_contract tests/kernels/test_kernels.h gate slow_add)
 
 add_executable(test-c-program programs/c_program.c)
 add_executable(test-writer programs/writer.cpp)
@@ -52,6 +55,19 @@ tenure_tests(core-tests support/core_main.cpp
     core/trace/test_series.cpp
     core/trace/test_state.cpp
     e2e/test_command_line.cpp)
+
+if(TENURE_HAS_CUDA)
+    add_library(test-driver SHARED fake_driver/library.cpp fake_driver/machine.cpp)
+    set_target_properties(test-driver PROPERTIES
+        OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-driver)
+    target_include_directories(test-driver PRIVATE . ${PROJECT_SOURCE_DIR}/app)
+    target_compile_definitions(test-driver PRIVATE TENURE_KERNEL_FOLDER="${PROJECT_BINARY_DIR}/lib/tenure/kernels")
+    target_link_libraries(test-driver PRIVATE tenure_device tenure_cuda_headers)
+
+    tenure_tests(cuda-tests support/core_main.cpp core/device/test_cuda_device.cpp core/device/test_real_gpu.cpp)
+    target_link_libraries(cuda-tests PRIVATE tenure_gpu_checks tenure_cuda_headers)
+    add_dependencies(cuda-tests test-driver gpu-check-bundle)
+endif()
 
 if(TENURE_BUILD_GUI)
     tenure_tests(window-tests support/ui_main.cpp e2e/test_window.cpp ui/test_interaction.cpp)

@@ -22,8 +22,9 @@ struct ServingSession final : GraphSession {
 
 } // namespace
 
-Result<KernelBinary> readKernel(std::string_view name) {
-    const auto path = libraryFolder() / "kernels" / (std::string(name) + ".so");
+Result<KernelBinary> readKernel(std::string_view name, DeviceKind kind) {
+    const auto path =
+        libraryFolder() / "kernels" / (std::string(name) + (kind == DeviceKind::Cuda ? ".fatbin" : ".so"));
     std::ifstream file(path, std::ios::binary | std::ios::ate);
     KernelBinary binary{std::vector<std::byte>(file ? static_cast<std::size_t>(file.tellg()) : 0),
                         "tenure_" + std::string(name)};
@@ -55,7 +56,8 @@ std::shared_ptr<Stream> Engine::stream(unsigned index) {
 }
 
 Result<KernelLease> Engine::acquireKernel(const OwnerRef& owner, std::string_view operation, const Site& site) {
-    return kernels.acquire(owner, device, kernelName(operation), [&] { return readKernel(operation); }, site);
+    return kernels.acquire(
+        owner, device, kernelName(operation), [&] { return readKernel(operation, device->key().kind); }, site);
 }
 
 Result<Tensor> Engine::uploadTokens(const OwnerRef& owner, std::string_view name, std::span<const std::int32_t> tokens,

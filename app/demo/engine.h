@@ -31,7 +31,7 @@ public:
 };
 
 /// From the folder of kernels beside the program.
-[[nodiscard]] Result<KernelBinary> readKernel(std::string_view name);
+[[nodiscard]] Result<KernelBinary> readKernel(std::string_view name, DeviceKind kind = DeviceKind::Host);
 
 [[nodiscard]] Result<std::vector<float>> download(Stream& stream, const Tensor& tensor);
 

@@ -1,4 +1,5 @@
 #include "common/command_line.h"
+#include "device_choice.h"
 #include "server.h"
 
 #include <fmt/core.h>
@@ -7,8 +8,6 @@
 
 namespace tenure::demo {
 namespace {
-
-constexpr std::uint64_t kHostCapacityBytes = 64 << 20;
 
 std::atomic<bool> interrupted = false;
 
@@ -23,18 +22,12 @@ template <typename... Arguments> void say(fmt::format_string<Arguments...> forma
     std::cout << fmt::format(format, std::forward<Arguments>(arguments)...) << '\n' << std::flush;
 }
 
-Result<std::shared_ptr<Device>> chooseDevice(const std::string& wanted) {
-    if (wanted.starts_with("cuda")) return fail(ErrorCode::Input, "this build has no CUDA device; use --device host");
-    if (!wanted.empty() && wanted != "host")
-        return fail(ErrorCode::Input, "--device takes host or cuda[:N], not " + wanted);
-    return makeHostDevice({.capacityBytes = kHostCapacityBytes});
-}
-
 Status serve(const Options& options) {
-    TENURE_TRY(device, chooseDevice(options.device));
-    TENURE_TRY(engine, Engine::create(device, options.server.threads + 1, options.cacheCapacity));
-    say("Serving on {} as process {}. Scenario: {}.", device->key().text(), getpid(),
-        kScenarios.at(static_cast<std::size_t>(options.server.scenario)).name);
+    TENURE_TRY(choice, chooseDevice(options.device));
+    TENURE_TRY(engine, Engine::create(choice.device, options.server.threads + 1, options.cacheCapacity));
+    say("Process {} runs the {} scenario on {} ({}), because {}.", getpid(),
+        kScenarios.at(static_cast<std::size_t>(options.server.scenario)).name, choice.device->key().text(),
+        choice.device->description().name, choice.reason);
 
     Server server(*engine, options.server);
     std::uint64_t steps = 0;
@@ -77,7 +70,7 @@ int run(int argc, char** argv) {
     app.add_option("--scenario", scenario, "The fault to plant, if any")->check(CLI::IsMember(names));
     app.add_option("--steps", options.steps, "Stop after this many steps")->check(upTo(1'000'000'000));
     app.add_flag("--flat-out", flatOut, "Do not pace the steps");
-    app.add_option("--device", options.device, "host or cuda[:N]");
+    app.add_option("--device", options.device, "host or cuda[:N] (the first GPU if there is one)");
     app.add_option("--threads", options.server.threads, "Threads that answer requests (2)")->check(CLI::Range(1, 256));
     app.add_option("--cache-capacity", options.cacheCapacity, "Entries in the operator cache (500)")
         ->check(upTo(100'000'000));

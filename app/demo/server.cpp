@@ -28,6 +28,9 @@ Status Server::step() {
     planRequests();
     const bool oversized = m_options.scenario == Scenario::OutOfMemory && m_step % kCycleSteps == 4;
     m_batch = drawTokens(m_random, oversized ? 36 * kBatchTokens : kBatchTokens);
+    if (oversized) {
+        TENURE_CHECK(overreach());
+    }
 
     m_barrier.arrive_and_wait();
     m_barrier.arrive_and_wait();
@@ -36,6 +39,16 @@ Status Server::step() {
     if (!m_loss) return tolerate(m_loss.error());
     m_totals.losses = {m_totals.losses.empty() ? *m_loss : m_totals.losses.front(), *m_loss};
     return m_engine->resources.setResult("loss", *m_loss);
+}
+
+/// An oversized batch is enough to fill the host device. To fill a real card would starve whoever shares it, so there
+/// the tagger asks for its whole data set at once, which is refused before anything is taken.
+Status Server::overreach() {
+    if (!m_engine->device->isShared()) return {};
+    const auto floats = static_cast<std::int64_t>(m_engine->device->description().capacityBytes / 2);
+    const auto set = Tensor::create(m_engine->pool, m_trainer->model().owner(), "data set", {DataType::F32, {floats}},
+                                    Category::Inputs);
+    return set ? Status() : tolerate(set.error());
 }
 
 Status Server::shutDown() {

@@ -54,6 +54,7 @@ private:
 
     Status loadAndUnloadModels();
     Status keepLoaded(std::unique_ptr<Model>& model, bool wanted, Blueprint (*describe)());
+    Status overreach();
     void endConversations();
     void planRequests();
     [[nodiscard]] std::int64_t drawLength(std::int64_t longest);

@@ -12,7 +12,8 @@ std::string repeats(const Journal::Incident& incident) {
     return fmt::format(" It happened {} times, last at {}.", formatCount(incident.times), formatMoment(incident.until));
 }
 
-/// Free bytes that could have covered the request count only above 5% of the capacity: every full device has a few.
+/// Free or outside bytes that could have covered the request count only above 5% of the capacity: every full device has
+/// a few.
 Finding outOfMemory(const Scene& scene, const Journal::Incident& incident) {
     const auto& mark = incident.mark;
     const auto* device = scene.state.find(Kind::Device, mark.parent);
@@ -23,8 +24,12 @@ Finding outOfMemory(const Scene& scene, const Journal::Incident& incident) {
         const auto capacity =
             device != nullptr && device->amount != 0 ? device->amount : incident.liveBytes + freeBytes;
         const bool fragmented = freeBytes >= mark.amount && freeBytes > capacity / 20;
-        finding.verdict = fragmented ? "fragmented" : "full";
+        const auto outside = capacity - std::min(capacity, incident.liveBytes + freeBytes);
+        const bool crowdedOut = !fragmented && freeBytes + outside >= mark.amount && outside > capacity / 20;
+        finding.verdict = crowdedOut ? "outside_pool" : "full";
+        if (fragmented) finding.verdict = "fragmented";
         free = fmt::format(" and {} free{}", formatBytes(freeBytes), fragmented ? ", but not in one piece" : "");
+        if (crowdedOut) free += ", while " + formatBytes(outside) + " were held outside the pool";
     }
     finding.summary = fmt::format("At {}, {} asked {} for {}{}, with {} in use{}.{}", formatMoment(mark.since),
                                   incident.ownerName != 0 ? quote(scene.text(incident.ownerName)) : "the program",

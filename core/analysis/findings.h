@@ -8,9 +8,8 @@ enum class FindingKind : std::uint8_t { OutOfMemory, LeakedReference, Misuse };
 
 struct Finding {
     FindingKind kind = FindingKind::Misuse;
-    std::string summary; ///< One sentence, with figures.
-    std::string_view
-        verdict; ///< For out of memory: "full" or "fragmented", or empty if the allocator did not say enough.
+    std::string summary;      ///< One sentence, with figures.
+    std::string_view verdict; ///< For out of memory; empty if the allocator did not say enough.
     Selection culprit;
 };
 

@@ -16,9 +16,12 @@ namespace tenure {
 
 using Address = std::uint64_t;
 
+/// On the host, a shared object with `extern "C" void entry(const void* arguments, uint64_t items)`. On a GPU, a fat
+/// binary, cubin or PTX with `extern "C" __global__ void entry(YourArguments arguments, uint64_t items)`, which must
+/// loop over the items with the stride of its one-dimensional grid.
 struct KernelBinary {
-    std::vector<std::byte> image; ///< A shared object for the host.
-    std::string entry;            ///< On the host: `extern "C" void entry(const void* arguments, uint64_t items)`.
+    std::vector<std::byte> image;
+    std::string entry;
 };
 
 /// A loaded kernel. Destroying it unloads it, so no launch of it may be pending.
@@ -71,6 +74,7 @@ public:
     [[nodiscard]] virtual Status upload(Address target, std::span<const std::byte> source) = 0;
     /// Waits for the bytes.
     [[nodiscard]] virtual Status download(std::span<std::byte> target, Address source) = 0;
+    /// The two ranges may not overlap.
     [[nodiscard]] virtual Status copy(Address target, Address source, std::uint64_t bytes) = 0;
     [[nodiscard]] virtual Status zero(Address target, std::uint64_t bytes) = 0;
 
@@ -93,7 +97,9 @@ public:
 
     [[nodiscard]] virtual const DeviceDescription& description() const = 0;
     [[nodiscard]] DeviceKey key() const { return description().key; }
+    /// A sample, which on a shared device counts other processes too.
     [[nodiscard]] virtual Result<MemoryInfo> memory() const = 0;
+    [[nodiscard]] virtual bool isShared() const = 0;
 
     /// The unit of the four calls below, a power of two.
     [[nodiscard]] virtual std::uint64_t pageBytes() const = 0;

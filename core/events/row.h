@@ -83,9 +83,10 @@ enum class Metric : std::uint8_t {
     CachedBytes,
     MissNanoseconds,
     Launches,
-    LastLaunch, ///< A time.
+    LastLaunch,   ///< A time.
+    OutsideBytes, ///< Of a device: held, but by none of the process's pools.
 };
-inline constexpr std::size_t kMetrics = static_cast<std::size_t>(Metric::LastLaunch) + 1;
+inline constexpr std::size_t kMetrics = static_cast<std::size_t>(Metric::OutsideBytes) + 1;
 
 namespace flag {
 inline constexpr std::uint8_t kClosed = 1;     ///< An owner or cache that has ended, or a graph no longer registered.

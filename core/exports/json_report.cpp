@@ -3,6 +3,7 @@
 #include <tenure/analysis/findings.h>
 #include <tenure/analysis/table_query.h>
 #include <tenure/exports/json.h>
+#include <tenure/trace/capacity.h>
 #include <tenure/trace/snapshot_schema.h>
 
 #include <boost/json.hpp>
@@ -40,6 +41,7 @@ template <typename Amend> json::array tableJson(const Scene& scene, TableId tabl
 
 json::object deviceJson(const Scene& scene, const Row& device) {
     const auto metric = [&](Metric which) { return toJson(valueOf(scene.state.metric(device.id, which))); };
+    const auto shares = sharesOfCapacity(scene.state, device.id);
     const auto& live = scene.state.usage(device.id).live;
     const auto holders =
         tableJson(Scene(scene.trace, device.id), TableId::Holders, [&](const Row& row, json::object& object) {
@@ -57,6 +59,8 @@ json::object deviceJson(const Scene& scene, const Row& device) {
             {"final_live_bytes", live.bytes},
             {"final_reserved_bytes", toJson(valueOf(scene.reservedBytes(device.id)))},
             {"final_live_blocks", live.count},
+            {"outside_pool_bytes", shares ? json::value(shares->outsideBytes) : json::value()},
+            {"free_bytes", shares ? json::value(shares->freeBytes) : json::value()},
             {"holders", holders}};
 }
 

@@ -2,6 +2,7 @@
 
 #include <tenure/analysis/findings.h>
 #include <tenure/analysis/table_query.h>
+#include <tenure/trace/capacity.h>
 
 #include <fmt/core.h>
 
@@ -27,20 +28,25 @@ void writeTable(const Scene& scene, std::string_view title, TableId table, std::
 }
 
 void writeDevices(const Scene& scene, const Sink& sink) {
-    std::vector<std::vector<std::string>> lines{
-        {"Device", "In use", "Peak", "Reserved", "Capacity", "Tensors", "Allocations"}};
     for (const auto* device : scene.devices()) {
         const auto& live = scene.state.usage(device->id).live;
         const auto metric = [&](Metric which, Unit unit) {
             return format(valueOf(scene.state.metric(device->id, which)), unit);
         };
-        lines.push_back({Scene::keyOf(*device).text(), formatBytes(live.bytes),
-                         metric(Metric::PeakLiveBytes, Unit::Bytes),
-                         format(valueOf(scene.reservedBytes(device->id)), Unit::Bytes),
-                         format(device->amount != 0 ? Value(device->amount) : Value(), Unit::Bytes),
-                         formatCount(live.count), metric(Metric::Allocations, Unit::Count)});
+        sink(fmt::format("\nDevice {}{}\n", Scene::keyOf(*device).text(),
+                         device->label != 0 ? ", " + printable(scene.text(device->label)) : ""));
+        sink(alignColumns({{"In use", "Peak", "Reserved", "Tensors", "Allocations"},
+                           {formatBytes(live.bytes), metric(Metric::PeakLiveBytes, Unit::Bytes),
+                            format(valueOf(scene.reservedBytes(device->id)), Unit::Bytes), formatCount(live.count),
+                            metric(Metric::Allocations, Unit::Count)}},
+                          std::vector(5, true)));
+        if (const auto shares = sharesOfCapacity(scene.state, device->id)) {
+            sink(fmt::format("  {} in use + {} cached + {} outside the pool + {} free = {}\n",
+                             formatBytes(shares->liveBytes), formatBytes(shares->cachedBytes),
+                             formatBytes(shares->outsideBytes), formatBytes(shares->freeBytes),
+                             formatBytes(shares->total())));
+        }
     }
-    if (lines.size() > 1) sink("\nDevices\n" + alignColumns(lines, {false, true, true, true, true, true, true}));
 }
 
 } // namespace

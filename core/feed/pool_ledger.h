@@ -84,6 +84,12 @@ public:
     }
 
     [[nodiscard]] Entry reserved(std::uint64_t address, std::uint64_t bytes) noexcept;
+    /// By all the process's pools.
+    [[nodiscard]] std::uint64_t deviceReservedBytes() const { return m_totals->reservedBytes; }
+    void heldOutside(std::uint64_t bytes) noexcept {
+        m_totals->counters.set(Metric::OutsideBytes, bytes);
+        m_totals->counters.enable(Metric::OutsideBytes);
+    }
     void released(Entry entry, std::uint64_t bytes) noexcept;
     void outOfMemory(std::uint64_t bytes, Id owner, const BlockLabel& label, std::optional<std::uint64_t> poolFreeBytes,
                      std::optional<std::uint64_t> deviceFreeBytes) noexcept;

@@ -20,7 +20,8 @@ void describeDevices(const Scene& scene, Frame& frame) {
     for (const auto* device : scene.devices()) {
         frame.devices.push_back(
             {device->id, Scene::keyOf(*device),
-             Scene::keyOf(*device).text() + (device->amount != 0 ? " · " + formatBytes(device->amount) : "")});
+             Scene::keyOf(*device).text() + (device->amount != 0 ? " · " + formatBytes(device->amount) : ""),
+             printable(scene.text(device->label)), sharesOfCapacity(scene.state, device->id)});
     }
 }
 

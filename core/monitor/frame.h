@@ -9,6 +9,7 @@
 #include <tenure/analysis/occupancy.h>
 #include <tenure/analysis/table_query.h>
 #include <tenure/sources/programs.h>
+#include <tenure/trace/capacity.h>
 
 namespace tenure {
 
@@ -67,7 +68,9 @@ struct Frame {
     struct Device {
         Id id = 0;
         DeviceKey key;
-        std::string text;
+        std::string text; ///< With its capacity.
+        std::string name;
+        std::optional<CapacityShares> shares;
         bool operator==(const Device&) const = default;
     };
 

@@ -39,6 +39,15 @@ bool AddressRange::scanMapped(Tlsf::Index index) const {
 Status AddressRange::map(Tlsf::Index index) {
     const auto pageBytes = m_device->pageBytes();
     const auto [first, end] = pagesUnder(index);
+    // A large request that cannot fit should not fill the device, and starve others, on the way to finding out.
+    constexpr std::uint64_t kFewPages = 16;
+    const auto missing = static_cast<std::uint64_t>(
+        std::ranges::count(std::span(m_pages).subspan(first, end - first), Id{0}, &feed::PoolLedger::Entry::id));
+    if (missing > kFewPages) {
+        TENURE_TRY(memory, m_device->memory());
+        if (missing * pageBytes > memory.freeBytes)
+            return fail(ErrorCode::OutOfMemory, m_device->key().text() + " is full");
+    }
     std::vector<std::size_t> added;
     added.reserve(end - first);
     for (auto page = first; page < end; ++page) {

@@ -2,6 +2,7 @@
 
 #include <tenure/feed/cache_ledger.h>
 #include <tenure/pool/address_range.h>
+#include <tenure/pool/device_sampler.h>
 
 #include <algorithm>
 
@@ -256,6 +257,7 @@ private:
     std::uint64_t m_liveBytes = 0;
     std::uint64_t m_liveBlocks = 0;
     bool m_abandoned = false;
+    DeviceSampler m_sampler{*m_device, m_ledger};
 };
 
 void Block::release() noexcept {

@@ -2,6 +2,7 @@
 
 // Everything that a program needs to keep its resources in Tenure's stores.
 
+#include <tenure/device/cuda/cuda_device.h>
 #include <tenure/device/host/host_device.h>
 #include <tenure/stores/environ.h>
 #include <tenure/stores/graph_registry.h>

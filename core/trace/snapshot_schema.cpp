@@ -23,7 +23,8 @@ constexpr std::array<std::string_view, kMetrics> kMetricKeys{"peak_live_bytes",
                                                              "cached_bytes",
                                                              "miss_ns",
                                                              "launches",
-                                                             "last_launch_ns"};
+                                                             "last_launch_ns",
+                                                             "outside_bytes"};
 
 template <typename AnyRow, typename Use> auto withMember(AnyRow& row, Member member, Use use) {
     switch (member) {

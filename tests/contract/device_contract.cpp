@@ -16,7 +16,7 @@ namespace {
 using DevicePointer = const std::shared_ptr<Device>&;
 
 constexpr std::int64_t kFloats = 1000;
-constexpr std::int64_t kSlow = 2'000'000;
+constexpr std::int64_t kSlow = 500'000;
 
 /// A pool, two streams and a kernel that adds to a tensor.
 struct Rig {
@@ -27,7 +27,8 @@ struct Rig {
             TENURE_TRY(made, device->createStream());
             *stream = made;
         }
-        TENURE_TRY(lease, kernels.acquire(owner, device, "slow_add", [] { return demo::readKernel("slow_add"); }));
+        TENURE_TRY(lease, kernels.acquire(owner, device, "slow_add",
+                                          [&] { return demo::readKernel("slow_add", device->key().kind); }));
         adder = std::move(lease);
         return {};
     }
@@ -156,7 +157,7 @@ Status aKernelOutlivesItsLaunches(DevicePointer device) {
 }
 
 Status aBadBinaryIsRefused(DevicePointer device) {
-    TENURE_TRY(binary, demo::readKernel("slow_add"));
+    TENURE_TRY(binary, demo::readKernel("slow_add", device->key().kind));
     EXPECT(!device->load({binary.image, "no_such_entry"}));
     EXPECT(!device->load({std::vector(256, std::byte{'?'}), binary.entry}));
     EXPECT(!device->load({{}, binary.entry}));

@@ -36,6 +36,7 @@ private slots:
         EVENTUALLY(app.banners().contains("“summariser” was closed"));
 
         app.goTo(Page::Memory);
+        QVERIFY(app.find<QWidget>("capacity").accessibleName().endsWith("free = 64 MiB"));
         app.clickRow(app.table("tensors"), "tagger");
         app.clickRow(app.table("tensors"), "embed.table");
         QVERIFY(app.find<ui::Inspector>().copyText().contains("Tensor store"));

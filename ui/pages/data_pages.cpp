@@ -64,10 +64,14 @@ MemoryPage::MemoryPage(Navigation& navigation)
     connect(groupings, &QButtonGroup::idClicked, this,
             [this](int id) { m_tensors.view->setGrouping(static_cast<Grouping>(id)); });
     groupings->button(variantOf(Grouping::Owner))->click();
-    column()->addWidget(split(Qt::Vertical, {{makeChart(), 34}, {makeMap(), 25}, {m_tensors.panel, 41}}));
+    column()->addWidget(m_capacity);
+    column()->addWidget(split(Qt::Vertical, {{makeChart(), 34}, {makeMap(), 25}, {m_tensors.panel, 41}}), 1);
 }
 
-void MemoryPage::present(const Frame& /*frame*/) {
+void MemoryPage::present(const Frame& frame) {
+    const auto device = std::ranges::find(frame.devices, frame.device, &Frame::Device::id);
+    if (device != frame.devices.end()) m_capacity->setShares(qstr(device->name), device->shares);
+    if (device == frame.devices.end()) m_capacity->hide();
     const auto matched = m_tensors.view->table().page().matched;
     m_tensors.panel->setNote(qstr(formatCount(matched.count, "tensor") + " · " + formatBytes(matched.bytes)));
 }

@@ -3,6 +3,7 @@
 // The pages that show a source. Each is only an arrangement; the widgets and PageWidget do the work.
 
 #include "pages/page_widget.h"
+#include "widgets/capacity_bar.h"
 #include "widgets/graph_view.h"
 #include "widgets/tile_row.h"
 
@@ -27,6 +28,7 @@ public:
 private:
     void present(const Frame& frame) override;
 
+    CapacityBar* m_capacity = new CapacityBar;
     TablePanel m_tensors;
 };
 

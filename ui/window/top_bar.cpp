@@ -91,8 +91,8 @@ void TopBar::fillSourceMenu(Monitor& monitor, const Actions& actions) {
 void TopBar::fillDeviceMenu(Navigation& navigation) {
     m_device->choices()->clear();
     for (const auto& device : m_frame->devices) {
-        connect(addChoice(*m_device->choices(), qstr(device.text), device.id == m_frame->device), &QAction::triggered,
-                this, [&navigation, id = device.id] { navigation.setDevice(id); });
+        connect(addChoice(*m_device->choices(), qstr(device.text + "  " + device.name), device.id == m_frame->device),
+                &QAction::triggered, this, [&navigation, id = device.id] { navigation.setDevice(id); });
     }
 }
 
@@ -103,6 +103,7 @@ void TopBar::showFrame(const std::shared_ptr<const Frame>& frame) {
     m_source->setPlainText(shown(frame->process.name) + QString(" · pid %1").arg(frame->process.pid));
     const auto device = std::ranges::find(frame->devices, frame->device, &Frame::Device::id);
     m_device->setPlainText(device != frame->devices.end() ? qstr(device->text) : "No device");
+    m_device->setToolTip(device != frame->devices.end() ? asToolTip(qstr(device->name)) : QString());
     m_device->setEnabled(!frame->devices.empty());
     m_range->setText(frame->view.end ? qstr(formatDuration(frame->chart.range.span())) : rangeText(frame->view.span));
     m_backToLive->setVisible(frame->view.end && situation.mode == Situation::Mode::Live);

@@ -1,5 +1,6 @@
-# Builds each named kernel of a header into lib/tenure/kernels, before `user` is built.
+# Builds each named kernel of a header for the host and the GPU into lib/tenure/kernels, before `user` is built.
 function(tenure_kernels user header)
+    file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/lib/tenure/kernels)
     foreach(kernel IN LISTS ARGN)
         add_library(kernel_${kernel} MODULE ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/host_entry.cpp)
         target_compile_definitions(kernel_${kernel} PRIVATE
@@ -11,6 +12,18 @@ function(tenure_kernels user header)
             LINK_OPTIONS "" PREFIX "" OUTPUT_NAME ${kernel} UNITY_BUILD OFF
             LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/tenure/kernels)
         add_dependencies(${user} kernel_${kernel})
+        if(TENURE_HAS_CUDA)
+            set(binary ${PROJECT_BINARY_DIR}/lib/tenure/kernels/${kernel}.fatbin)
+            set(entry ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/cuda_entry.cu)
+            add_custom_command(OUTPUT ${binary}
+                COMMAND ${TENURE_NVCC} -fatbin -std=c++17 -ccbin ${CMAKE_CXX_COMPILER} -allow-unsupported-compiler
+                    --gpu-architecture=compute_75 --gpu-code=${TENURE_NVCC_TARGETS}
+                    -DKERNEL=${kernel} -DKERNEL_ENTRY=tenure_${kernel} -I ${PROJECT_SOURCE_DIR}/app
+                    --pre-include ${PROJECT_SOURCE_DIR}/${header} ${entry} -o ${binary}
+                DEPENDS ${entry} ${PROJECT_SOURCE_DIR}/${header} ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/arithmetic.h
+                COMMENT "Building CUDA kernel ${kernel}" VERBATIM)
+            target_sources(kernel_${kernel} PRIVATE ${binary})
+        endif()
     endforeach()
 endfunction()
 

@@ -1,12 +1,16 @@
 #pragma once
 
-// The demo's kernels. Each computes one independent item, so a device may run the items in any order.
-// The buffers are a node's inputs, then its weights; operators.cpp gives the shapes and what an item is.
+// The demo's kernels, for the host and the GPU alike. Each computes one independent item, so a device may run the items
+// in any order. The buffers are a node's inputs, then its weights; operators.cpp gives the shapes and what an item is.
 
 #include <cstdint>
 #include <math.h> // NOLINT(modernize-deprecated-headers): these names are the same on every device
 
+#ifdef __CUDACC__
+#define TENURE_DEVICE_FUNCTION __device__ inline
+#else
 #define TENURE_DEVICE_FUNCTION inline
+#endif
 #define TENURE_KERNEL TENURE_DEVICE_FUNCTION void
 
 // NOLINTBEGIN(modernize-avoid-c-arrays): device code has no std::array

@@ -21,6 +21,7 @@ public:
     }
 
     [[nodiscard]] const DeviceDescription& description() const override { return m_description; }
+    [[nodiscard]] bool isShared() const override { return false; }
     [[nodiscard]] std::uint64_t pageBytes() const override { return kPageBytes; }
 
     [[nodiscard]] Result<MemoryInfo> memory() const override {

@@ -155,9 +155,11 @@ private slots:
         QVERIFY(contains(findProblems(Scene(builder.trace)).at(0).summary, " and 1 tensor (4 KiB)."));
     }
 
-    void outOfMemoryIsFragmentedOnlyIfMuchWasFree() {
-        const auto verdict = [](std::uint64_t request, std::uint64_t poolFree, std::uint64_t deviceFree) {
+    void outOfMemoryGetsItsVerdict() {
+        const auto verdict = [](std::uint64_t request, std::uint64_t poolFree, std::uint64_t deviceFree,
+                                std::uint64_t liveBytes) {
             TraceBuilder builder(1000);
+            builder.block(0, liveBytes);
             builder.mark({.parent = builder.device,
                           .target = poolFree,
                           .key = deviceFree,
@@ -165,10 +167,12 @@ private slots:
                           .kind = Kind::OutOfMemory});
             return findProblems(Scene(builder.trace)).at(0).verdict;
         };
-        QCOMPARE(verdict(100, 80, 30), "fragmented");
-        QCOMPARE(verdict(200, 80, 30), "full");
-        QCOMPARE(verdict(10, 20, 10), "full");
-        QCOMPARE(verdict(10, 20, kUnknown), "");
+        QCOMPARE(verdict(100, 80, 30, 890), "fragmented");
+        QCOMPARE(verdict(200, 80, 30, 890), "full");
+        QCOMPARE(verdict(200, 80, 30, 500), "outside_pool");
+        QCOMPARE(verdict(2000, 80, 30, 500), "full");
+        QCOMPARE(verdict(10, 20, 10, 970), "full");
+        QCOMPARE(verdict(10, 20, kUnknown, 900), "");
     }
 };
 
