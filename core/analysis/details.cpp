@@ -137,13 +137,16 @@ private:
     }
 
     void describeKernel() {
-        const auto& holds = m_scene.holdsOn(Role::KernelReference, m_row.id);
-        for (const auto* hold : holds) {
-            add("Holders", m_scene.ownerName(hold->owner), formatCount(hold->amount), {Kind::Owner, hold->owner});
-            warnOfLeak(hold->owner, formatCount(hold->amount) + ", so this kernel stays loaded");
+        for (const auto& hold : m_scene.holdersOf(m_row.id)) {
+            add("Holders", m_scene.ownerName(hold.owner), formatCount(hold.amount), {Kind::Owner, hold.owner});
+            warnOfLeak(hold.owner, formatCount(hold.amount) + ", so this kernel stays loaded");
+        }
+        // Where some references have leaked, only their call sites are of interest.
+        for (const auto* hold : m_scene.holdsOn(Role::KernelReference, m_row.id)) {
+            if (m_details.warning.empty() || m_scene.isLeaking(hold->owner)) addStack(hold->stack);
         }
         if (const auto* changes = lookUp(m_scene.trace.journal.referenceChanges, m_row.id)) {
-            constexpr std::ptrdiff_t kShown = 8;
+            constexpr std::ptrdiff_t kShown = 6;
             for (auto change = changes->rbegin(); change != changes->rend() && change - changes->rbegin() < kShown;
                  ++change) {
                 const bool took = change->after > change->before;
@@ -155,7 +158,6 @@ private:
                     fmt::format("{} → {}", change->before, change->after));
             }
         }
-        for (const auto* hold : holds) addStack(hold->stack);
         addUsers(&Row::target, m_row.id);
     }
 

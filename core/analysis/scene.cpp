@@ -109,6 +109,18 @@ const RowList& Scene::holdsIn(Role role, Id container) const {
     return grouped(state.holds(role), &Row::parent, container);
 }
 
+std::vector<Row> Scene::holdersOf(Id kernel) const {
+    std::vector<Row> holders;
+    HashMap<std::pair<Ref, bool>, std::size_t> places;
+    for (const auto* hold : holdsOn(Role::KernelReference, kernel)) {
+        const auto [place, isNew] = places.try_emplace({hold->label, isGone(hold->owner)}, holders.size());
+        if (isNew) holders.push_back(*hold);
+        if (!isNew) holders[place->second].amount += hold->amount;
+    }
+    std::ranges::stable_partition(holders, [&](const Row& hold) { return isGone(hold.owner); });
+    return holders;
+}
+
 const RowList& Scene::nodesOf(Id graph) const {
     return grouped(state.rows(Kind::Node), &Row::parent, graph);
 }

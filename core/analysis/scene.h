@@ -49,6 +49,8 @@ public:
     /// The holds of a role on one object; and below, in one container. Oldest first.
     [[nodiscard]] const RowList& holdsOn(Role role, Id target) const;
     [[nodiscard]] const RowList& holdsIn(Role role, Id container) const;
+    /// A kernel's holds, summed over owners of one name into the oldest of them. Those that are gone come first.
+    [[nodiscard]] std::vector<Row> holdersOf(Id kernel) const;
     /// In order of position.
     [[nodiscard]] const RowList& nodesOf(Id graph) const;
     /// The block stored under a node's key, preferably on this device.

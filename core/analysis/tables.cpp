@@ -46,16 +46,10 @@ Value targetBytes(S scene, R hold) {
     return block != nullptr ? Value(block->amount) : Value();
 }
 
-/// Each name once. Those that are gone come first, since they are the news.
 Value holdersOf(S scene, R kernel) {
-    auto holds = scene.holdsOn(Role::KernelReference, kernel.id);
-    std::ranges::stable_partition(holds, [&](const Row* hold) { return scene.isGone(hold->owner); });
-    TextMap<bool> listed;
     std::string names;
-    for (const auto* hold : holds) {
-        const auto name = scene.ownerName(hold->owner);
-        if (listed.emplace(name, true).second) names += (names.empty() ? "" : ", ") + name;
-    }
+    for (const auto& holder : scene.holdersOf(kernel.id))
+        names += (names.empty() ? "" : ", ") + scene.ownerName(holder.owner);
     return names;
 }
 
@@ -191,12 +185,12 @@ std::vector<TableSpec> makeTableSpecs() {
          Kind::Cache,
          {{"name", "Name", name.help, Text, Plain,
            [](S scene, R row) -> Value { return scene.text(row.label) + (row.has(flag::kClosed) ? " (closed)" : ""); }},
-          {"entries", "Entries", "Held now.", Count, Plain, metricOf<Metric::Entries>},
+          {"hit_rate", "Hit rate", "Hits as a share of all lookups since the cache began.", Fraction, Plain, hitRateOf},
           {"hits", "Hits", "Since the cache began.", Count, Plain,
            [](S scene, R row) { return valueOf(scene.hits(row.id)); }},
           {"misses", "Misses", "Since the cache began.", Count, Plain, metricOf<Metric::Misses>},
           {"evictions", "Evictions", "Entries dropped to make room.", Count, Plain, metricOf<Metric::Evictions>},
-          {"hit_rate", "Hit rate", "Hits as a share of all lookups since the cache began.", Fraction, Plain, hitRateOf},
+          {"entries", "Entries", "Held now.", Count, Plain, metricOf<Metric::Entries>},
           {"capacity", "Capacity", "", Count, Hidden, [](S, R row) { return knownUnlessZero(row.amount); }},
           {"bytes", "Size", "", Bytes, Hidden, metricOf<Metric::CachedBytes>},
           {"capacity_bytes", "Size limit", "", Bytes, Hidden, [](S, R row) { return knownUnlessZero(row.key); }},
@@ -212,7 +206,7 @@ std::vector<TableSpec> makeTableSpecs() {
                return row.label != 0 ? scene.text(row.label) : fmt::format("hash {:016x}", row.id);
            }},
           {"misses", "Misses", "While the monitor was watching.", Count, Plain, keyOf},
-          {"evictions", "Evictions", "While the monitor was watching.", Count, Plain, targetOf},
+          {"evictions", "Evictions", "While the monitor was watching.", Count, Muted, targetOf},
           {"build_ns", "Time", "Spent building this entry, over all its misses.", Duration, Plain,
            [](S, R row) { return knownUnlessZero(row.amount); }}},
          3,

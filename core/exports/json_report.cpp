@@ -83,10 +83,9 @@ json::object reportJson(const Scene& scene) {
     for (const auto* device : scene.devices()) devices.push_back(deviceJson(scene, *device));
     report["kernels"] = tableJson(scene, TableId::Kernels, [&](const Row& kernel, json::object& object) {
         auto& holders = object["holders"].emplace_array();
-        for (const auto* hold : scene.holdsOn(Role::KernelReference, kernel.id)) {
-            holders.push_back({{"owner", scene.text(hold->label)},
-                               {"references", hold->amount},
-                               {"closed", scene.isGone(hold->owner)}});
+        for (const auto& hold : scene.holdersOf(kernel.id)) {
+            holders.push_back(
+                {{"owner", scene.text(hold.label)}, {"references", hold.amount}, {"closed", scene.isGone(hold.owner)}});
         }
     });
     report["caches"] = tableJson(scene, TableId::Caches, [&](const Row& cache, json::object& object) {

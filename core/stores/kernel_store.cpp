@@ -12,11 +12,23 @@ namespace tenure {
 
 /// Members are destroyed from the last: launches end, then the module is unloaded, then the monitor is told.
 struct LoadedKernel {
+    /// An owner's references from one call site. They are kept apart so that a leak names the line that took it.
     struct Hold {
-        OwnerRef owner;
+        Ref site = 0;
         feed::Published row;
         std::uint32_t references = 0;
         std::uint32_t detached = 0;
+    };
+    struct Holder {
+        OwnerRef owner;
+        std::vector<Hold> holds;
+
+        [[nodiscard]] auto from(Ref site) { return std::ranges::find(holds, site, &Hold::site); }
+        [[nodiscard]] std::uint32_t sum(std::uint32_t Hold::* count) const {
+            std::uint32_t total = 0;
+            for (const auto& hold : holds) total += hold.*count;
+            return total;
+        }
     };
 
     LoadedKernel(std::shared_ptr<Device> on, std::string_view named, KernelBinary from,
@@ -36,7 +48,7 @@ struct LoadedKernel {
     feed::Counters counters;
     std::unique_ptr<Module> module;
     StreamSet streams;
-    HashMap<Id, Hold> holds; ///< Guarded by the table's lock, as is `references`.
+    HashMap<Id, Holder> holders; ///< Guarded by the table's lock, as is `references`.
     std::uint32_t references = 0;
 };
 
@@ -83,32 +95,37 @@ public:
         if (count > std::numeric_limits<std::uint32_t>::max() - kernel.references) {
             return misuse("the reference count of the kernel " + kernel.name + " would overflow", owner.id());
         }
-        auto& hold = kernel.holds[owner.id()];
-        kernel.references += count;
-        if (std::exchange(hold.references, hold.references + count) == 0) {
-            auto row = owner.hold(Role::KernelReference, kernel.row.id(), feed::intern(site));
-            row.amount = count;
-            hold.owner = owner;
-            hold.row = feed::Published(row);
+        const auto stack = feed::intern(site);
+        auto& holder = kernel.holders[owner.id()];
+        if (const auto hold = holder.from(stack); hold != holder.holds.end()) {
+            hold->references += count;
+            hold->row.edit([&](Row& row) { row.amount = hold->references; });
         } else {
-            hold.row.edit([&](Row& row) { row.amount = hold.references; });
+            auto row = owner.hold(Role::KernelReference, kernel.row.id(), stack);
+            row.amount = count;
+            holder.owner = owner;
+            holder.holds.push_back({stack, feed::Published(row), count});
         }
+        kernel.references += count;
         KernelLease lease;
         lease.m_table = shared_from_this();
         lease.m_kernel = &kernel;
         lease.m_owner = owner.id();
+        lease.m_site = stack;
         lease.m_count = count;
         return lease;
     }
 
-    [[nodiscard]] Unloading release(LoadedKernel& kernel, Id owner, std::uint32_t count) {
-        const auto hold = kernel.holds.find(owner);
-        hold->second.references -= count;
+    [[nodiscard]] Unloading release(LoadedKernel& kernel, Id owner, Ref site, std::uint32_t count) {
+        const auto holder = kernel.holders.find(owner);
+        const auto hold = holder->second.from(site);
+        hold->references -= count;
         kernel.references -= count;
-        if (hold->second.references == 0) {
-            kernel.holds.erase(hold);
+        if (hold->references > 0) {
+            hold->row.edit([&](Row& row) { row.amount = hold->references; });
         } else {
-            hold->second.row.edit([&](Row& row) { row.amount = hold->second.references; });
+            holder->second.holds.erase(hold);
+            if (holder->second.holds.empty()) kernel.holders.erase(holder);
         }
         if (kernel.references > 0) return nullptr;
         auto& named = m_kernels.find(kernel.device->key())->second;
@@ -170,13 +187,14 @@ KernelLease::~KernelLease() {
     if (m_kernel == nullptr) return;
     KernelTable::Unloading unloading;
     const auto lock = m_table->lock();
-    unloading = m_table->release(*m_kernel, m_owner, m_count);
+    unloading = m_table->release(*m_kernel, m_owner, m_site, m_count);
 }
 
 void KernelLease::swap(KernelLease& other) noexcept {
     std::swap(m_table, other.m_table);
     std::swap(m_kernel, other.m_kernel);
     std::swap(m_owner, other.m_owner);
+    std::swap(m_site, other.m_site);
     std::swap(m_count, other.m_count);
 }
 
@@ -207,7 +225,7 @@ void KernelLease::detach() {
     if (m_kernel == nullptr) return;
     const auto table = std::move(m_table);
     const auto lock = table->lock();
-    std::exchange(m_kernel, nullptr)->holds.at(m_owner).detached += m_count;
+    std::exchange(m_kernel, nullptr)->holders.at(m_owner).from(m_site)->detached += m_count;
 }
 
 Id KernelLease::id() const {
@@ -261,8 +279,8 @@ Status KernelStore::release(const OwnerRef& owner, DeviceKey device, const Count
     const auto lock = m_table->lock();
     for (const auto& [name, count] : counts) {
         auto* kernel = m_table->find(device, name);
-        const auto* hold = kernel != nullptr ? lookUp(kernel->holds, owner.id()) : nullptr;
-        const auto held = hold != nullptr ? hold->detached : 0;
+        const auto* holder = kernel != nullptr ? lookUp(kernel->holders, owner.id()) : nullptr;
+        const auto held = holder != nullptr ? holder->sum(&LoadedKernel::Hold::detached) : 0;
         if (held < count) {
             return misuse("\"" + owner.name() + "\" released " + std::to_string(count) + " references to the kernel " +
                               name + " but has " + std::to_string(held) + " to give back",
@@ -270,10 +288,15 @@ Status KernelStore::release(const OwnerRef& owner, DeviceKey device, const Count
         }
     }
     for (const auto& [name, count] : counts) {
-        if (count == 0) continue;
-        auto& kernel = *m_table->find(device, name);
-        kernel.holds.at(owner.id()).detached -= count;
-        unloading.push_back(m_table->release(kernel, owner.id(), count));
+        for (auto left = count; left > 0;) {
+            auto& kernel = *m_table->find(device, name);
+            auto& hold = *std::ranges::find_if(kernel.holders.at(owner.id()).holds, &LoadedKernel::Hold::detached);
+            const auto taken = std::min(left, hold.detached);
+            hold.detached -= taken;
+            left -= taken;
+            if (auto last = m_table->release(kernel, owner.id(), hold.site, taken))
+                unloading.push_back(std::move(last));
+        }
     }
     return {};
 }
@@ -283,7 +306,9 @@ std::optional<KernelInfo> KernelStore::find(DeviceKey device, std::string_view n
     const auto* kernel = m_table->find(device, name);
     if (kernel == nullptr) return std::nullopt;
     KernelInfo info{kernel->row.id(), kernel->references, {}, kernel->binary};
-    for (const auto& [owner, hold] : kernel->holds) info.holders.push_back({owner, hold.owner.name(), hold.references});
+    for (const auto& [owner, holder] : kernel->holders) {
+        info.holders.push_back({owner, holder.owner.name(), holder.sum(&LoadedKernel::Hold::references)});
+    }
     return info;
 }
 

@@ -47,6 +47,7 @@ private:
     std::shared_ptr<KernelTable> m_table;
     LoadedKernel* m_kernel = nullptr;
     Id m_owner = 0;
+    Ref m_site = 0;
     std::uint32_t m_count = 0;
 };
 

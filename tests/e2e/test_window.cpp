@@ -45,6 +45,7 @@ private slots:
         QVERIFY(app.find<ui::ChartView>().chart().plots.front().layers.size() >= 3);
         app.clickRow(app.table("kernels"), "mean_pool_f32");
         QVERIFY(app.find<ui::Inspector>().copyText().contains("so this kernel stays loaded"));
+        QVERIFY(app.find<ui::Inspector>().copyText().contains("Taken at\n  Server::loadAndUnloadModels: server.cpp:"));
 
         app.goTo(Page::Caches);
         QVERIFY(ui::highestOf(app.find<ui::ChartView>().chart().plots.front()) > 0);

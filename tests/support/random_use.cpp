@@ -63,7 +63,7 @@ void RandomUse::actOnGraphs(User& user, const OwnerRef& owner) {
         nodes.back() = {"node", name, {0}, {m_nodes.front()}, std::move(lease), {}};
         need(m_graphs.add(owner, graph, std::move(nodes)));
     } else {
-        user.kernels.push_back(std::move(lease));
+        user.kernels.push_back(random() % 2 == 0 ? need(lease.share(owner)) : std::move(lease));
     }
     if (random() % 8 == 0) m_graphs.remove(graph);
     thin(user.kernels, random, 3);
@@ -111,13 +111,15 @@ std::string RandomUse::difference(const Trace& trace, std::span<const User> user
             const auto kernel = m_kernels.find(key, name).value_or(KernelInfo());
             DIFFER_UNLESS(state.references(kernel.id) == kernel.references);
             for (const auto& holder : kernel.holders) {
-                DIFFER_UNLESS(std::ranges::any_of(state.holds(Role::KernelReference), [&](const auto& hold) {
-                    return hold.second.target == kernel.id && hold.second.owner == holder.owner &&
-                           hold.second.amount == holder.references;
-                }));
+                std::uint64_t shown = 0;
+                for (const auto& [id, hold] : state.holds(Role::KernelReference)) {
+                    if (hold.target != kernel.id || hold.owner != holder.owner) continue;
+                    shown += hold.amount;
+                    ++kernelHolds;
+                }
+                DIFFER_UNLESS(shown == holder.references);
                 const auto* owner = state.find(Kind::Owner, holder.owner);
                 DIFFER_UNLESS(owner != nullptr && trace.texts[owner->label] == holder.name);
-                ++kernelHolds;
             }
         }
     }

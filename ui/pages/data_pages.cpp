@@ -20,7 +20,7 @@ OverviewPage::OverviewPage(Navigation& navigation) : PageWidget(navigation, Page
     column()->addWidget(m_tiles);
     column()->addWidget(m_finding);
     column()->addWidget(
-        split(Qt::Vertical, {{makeChart(), 37}, {split(Qt::Horizontal, {{makeMap(), 59}, {holders.panel, 41}}), 27}}),
+        split(Qt::Vertical, {{makeChart(), 37}, {split(Qt::Horizontal, {{makeMap(), 56}, {holders.panel, 44}}), 27}}),
         1);
 
     connect(m_tiles, &TileRow::clicked, this, [&navigation](std::size_t position) {

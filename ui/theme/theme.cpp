@@ -113,6 +113,7 @@ QFont fontOf(Type type) {
     font.setPixelSize(std::array{13, 11, 13, 16, 24}.at(variantOf(type)));
     font.setWeight(type >= Type::Title ? QFont::DemiBold : QFont::Normal);
     font.setHintingPreference(QFont::PreferVerticalHinting);
+    font.setStyleStrategy(QFont::PreferNoShaping); // Or Inter turns the x of 0x7f into a multiplication sign.
     return font;
 }
 

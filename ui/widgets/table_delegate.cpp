@@ -23,8 +23,10 @@ void drawWarningSign(QPainter& painter, QPointF centre) {
 } // namespace
 
 int leastWidthOf(const Column& column) {
-    if (column.look == Look::Bar) return kBarFigureWidth + 64;
+    if (column.look == Look::Bar) return kBarFigureWidth + 48;
     if (column.look == Look::Trend || column.unit == Unit::Ago) return 96;
+    if (column.key == "key") return 200;
+    if (column.key == "holder") return 140;
     if (column.unit == Unit::Text) return 96;
     return column.unit == Unit::Duration || column.unit == Unit::Bytes || column.title.size() > 7 ? 84 : 72;
 }

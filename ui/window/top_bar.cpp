@@ -44,7 +44,8 @@ TopBar::TopBar(Navigation& navigation, Monitor& monitor, const Actions& actions)
     exports->choices()->addActions({actions.exportSnapshot, actions.exportTable, actions.exportImage});
     m_pause->setFixedWidth(78);
     m_filter->setObjectName("filterText");
-    m_filter->setPlaceholderText("Filter (Ctrl+F)");
+    m_filter->setPlaceholderText("Filter");
+    m_filter->setToolTip("Ctrl+F");
     m_filter->setAccessibleName("Filter");
     m_filter->setMinimumWidth(70);
     m_filter->setMaximumWidth(144);

@@ -92,6 +92,9 @@ private slots:
         need(store.release(careless, device->key(), {{"add", 1}, {"softmax", 1}}));
         QCOMPARE(timesLoaded("add"), 0U);
         QCOMPARE(need(store.find(device->key(), "softmax")).references, 6U);
+        need(store.refer(other, device->key(), "softmax", 2)).detach();
+        need(store.release(other, device->key(), {{"softmax", 6}})); // Taken in two places.
+        QCOMPARE(need(store.find(device->key(), "softmax")).references, 2U);
     }
 
     void overflowIsRefused() {
