@@ -7,7 +7,7 @@
 #include <thread>
 
 #define EXPECT(condition)                                                                                              \
-    if (const bool held = (condition); !held)                                                                          \
+    if (const bool expected = (condition); !expected)                                                                  \
     return ::tenure::fail(::tenure::ErrorCode::Misuse, "line " + std::to_string(__LINE__) + ": expected " #condition)
 
 namespace tenure::test {
