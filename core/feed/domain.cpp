@@ -24,26 +24,25 @@ void Domain::refillIds() noexcept {
 
 bool Domain::growTable() noexcept {
     constexpr unsigned kRefusalsBetweenTries = 4096;
-    constexpr Slot kSlotsAtOnce = 128;
-    const auto chunk = RowTable::chunkOf(m_slots);
-    if (m_ring != nullptr && m_chunks[chunk] == nullptr && m_refusals++ % kRefusalsBetweenTries == 0) {
+    const auto used = static_cast<Slot>(m_pages.size()) * kPageSlots;
+    const auto chunk = RowTable::chunkOf(used);
+    auto& offset = m_header->table.chunks[chunk];
+    if (m_ring != nullptr && offset == 0 && m_refusals++ % kRefusalsBetweenTries == 0) {
         try {
             m_freeSlots.resize(RowTable::startOf(chunk + 1));
-            if (const auto offset = m_region->extend(RowTable::sizeOf(chunk) * sizeof(Row))) {
-                m_chunks[chunk] = m_region->at<Row>(offset);
-                m_header->table.chunks[chunk].store(offset, std::memory_order_release);
-                m_refusals = 0;
-            }
+            m_pages.reserve(m_freeSlots.size() / kPageSlots);
+            offset = m_region->extend(RowTable::sizeOf(chunk) * sizeof(Row));
         } catch (const std::bad_alloc&) { // NOLINT(bugprone-empty-catch): the row is counted as untracked below
         }
     }
-    if (m_chunks[chunk] == nullptr) {
+    if (offset == 0) {
         m_region->header().untrackedRows.fetch_add(1, std::memory_order_relaxed);
         return false;
     }
-    m_slots += kSlotsAtOnce;
-    for (Slot back = 1; back <= kSlotsAtOnce; ++back) m_freeSlots[m_freeCount++] = m_slots - back;
-    m_header->slotCount.store(m_slots, std::memory_order_release);
+    m_refusals = 0;
+    m_pages.push_back(m_region->at<Row>(offset) + (used - RowTable::startOf(chunk)));
+    for (Slot back = 1; back <= kPageSlots; ++back) m_freeSlots[m_freeCount++] = used + kPageSlots - back;
+    m_header->slotCount.store(used + kPageSlots, std::memory_order_release);
     return true;
 }
 

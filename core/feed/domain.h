@@ -81,6 +81,9 @@ public:
     }
 
 private:
+    /// The table comes into use this many slots at a time.
+    static constexpr Slot kPageSlots = RowTable::sizeOf(0);
+
     /// Reading the clock takes a while, so whatever can be loaded before it is.
     [[gnu::always_inline]] Record& begin(Slot slot, Op op, Kind kind) noexcept {
         if ((m_head & (m_mask >> 2)) == 0) [[unlikely]]
@@ -99,10 +102,7 @@ private:
         m_header->head.store(++m_head, std::memory_order_release);
         std::atomic_thread_fence(std::memory_order_release); // The table and the next record change after the head.
     }
-    Row& rowAt(Slot slot) noexcept {
-        const auto chunk = RowTable::chunkOf(slot);
-        return m_chunks[chunk][slot - RowTable::startOf(chunk)];
-    }
+    Row& rowAt(Slot slot) noexcept { return m_pages[slot / kPageSlots][slot % kPageSlots]; }
 
     [[gnu::cold]] void refillIds() noexcept;
     [[gnu::cold]] bool growTable() noexcept;
@@ -121,8 +121,7 @@ private:
     Id m_endId = 0;
     std::vector<Slot> m_freeSlots; ///< Has room for every slot, so a drop never allocates.
     std::size_t m_freeCount = 0;
-    std::array<Row*, RowTable::kChunks> m_chunks{};
-    Slot m_slots = 0;
+    std::vector<Row*> m_pages;
     std::uint64_t m_firstPosition = 0;
     unsigned m_refusals = 0; ///< Rows turned away since the table last tried to grow.
 };

@@ -55,7 +55,8 @@ public:
     [[nodiscard]] Entry allocated(std::uint64_t address, std::uint64_t bytes, const OwnerRef& owner,
                                   const BlockLabel& label, std::uint64_t stream) {
         const auto tally = m_owners.add(owner);
-        Row row{.id = m_domain->newId(),
+        auto& domain = *m_domain;
+        Row row{.id = domain.newId(),
                 .parent = m_row.id,
                 .owner = owner.id(),
                 .target = stream,
@@ -66,7 +67,7 @@ public:
                 .stack = label.stack,
                 .kind = Kind::Block,
                 .variant = variantOf(label.category)};
-        const Slot slot = m_domain->add(row);
+        const Slot slot = domain.add(row);
         m_counters.add(Metric::Allocations);
         m_totals->counters.raise(Metric::PeakLiveBytes, addLive(bytes));
         if (slot == kNoSlot) [[unlikely]]

@@ -34,10 +34,12 @@ public:
         Result<Block> result;
         auto& place = result->m_place;
         Lock lock(m_ledger.domain());
-        place.lane = m_lastLane;
         auto& range = rangeFor(bytes);
-        if (m_lanes[place.lane].stream == stream && bytes - 1 < m_capacityBytes) [[likely]] {
-            place.span = range.spans.take(m_lanes[place.lane].open, unitsOf(bytes));
+        auto lane = m_lanes.begin() + m_lastLane;
+        if (lane->stream != stream) [[unlikely]] lane = std::ranges::find(m_lanes, stream, &Lane::stream);
+        if (lane != m_lanes.end() && bytes - 1 < m_capacityBytes) [[likely]] {
+            place.lane = m_lastLane = static_cast<std::uint32_t>(lane - m_lanes.begin());
+            place.span = range.spans.take(lane->open, unitsOf(bytes));
         }
         if (place.span != Tlsf::kNone && range.isMapped(place.span)) [[likely]] {
             m_reuse.lookedUp(true);

@@ -67,7 +67,6 @@ private:
     }
     /// Tools that rewrite JSON may spell a whole number as 1e9 or 5.0.
     [[nodiscard]] std::uint64_t number(const json::value& value) const {
-        if (value.is_null()) return kUnknown;
         json::error_code error;
         const auto whole = value.to_number<std::uint64_t>(error);
         if (error) complain("should hold a whole number that is not negative");
@@ -93,6 +92,7 @@ private:
         m_place = field.name;
         if (snapshot::isText(field.member)) return snapshot::set(row, field.member, intern(value));
         if (field.member == snapshot::Member::Since) return snapshot::set(row, field.member, time(value));
+        if (value.is_null() && field.choices.empty()) return snapshot::set(row, field.member, kUnknown);
         snapshot::set(row, field.member, field.choices.empty() ? number(value) : choice(value, field.choices));
     }
 
@@ -221,7 +221,7 @@ Result<Trace> readSnapshot(const std::filesystem::path& path) {
     if (format == nullptr || version == nullptr || *format != json::value(snapshot::kFormat)) {
         return fail(ErrorCode::Input, path.string() + " is JSON, but not a Tenure snapshot");
     }
-    if (*version != snapshot::kVersion) {
+    if (json::error_code error; version->to_number<std::int64_t>(error) != snapshot::kVersion) {
         return fail(ErrorCode::Input, fmt::format("{} is a snapshot of version {}, and this Tenure reads version {}",
                                                   path.string(), json::serialize(*version), snapshot::kVersion));
     }
