@@ -36,7 +36,8 @@ public:
         Lock lock(m_ledger.domain());
         auto& range = rangeFor(bytes);
         auto lane = m_lanes.begin() + m_lastLane;
-        if (lane->stream != stream) [[unlikely]] lane = std::ranges::find(m_lanes, stream, &Lane::stream);
+        if (lane->stream != stream) [[unlikely]]
+            lane = std::ranges::find(m_lanes, stream, &Lane::stream);
         if (lane != m_lanes.end() && bytes - 1 < m_capacityBytes) [[likely]] {
             place.lane = m_lastLane = static_cast<std::uint32_t>(lane - m_lanes.begin());
             place.span = range.spans.take(lane->open, unitsOf(bytes));
@@ -57,21 +58,25 @@ public:
 
     [[gnu::flatten]] void free(const Block::Place& place) noexcept {
         auto& spans = rangeFor(place.bytes).spans;
-        OwnerRef last; // Let go of after unlocking.
-        Lock lock(m_ledger.domain());
+        auto& domain = m_ledger.domain();
+        domain.lock();
         const auto list = m_lanes[place.lane].open;
         spans.prefetchNeighbours(place.span);
-        last = m_ledger.freed(place.entry, place.bytes);
-        spans.give(place.span, list);
         m_liveBytes -= place.bytes;
-        --m_liveBlocks;
-        deleteIfUnused(lock);
+        const bool unused = --m_liveBlocks == 0 && m_abandoned;
+        const OwnerRef last = m_ledger.freed(place.entry, place.bytes); // Let go of after unlocking.
+        spans.give(place.span, list);
+        domain.unlock();
+        if (unused) [[unlikely]]
+            delete this;
     }
 
     void abandon() noexcept {
         Lock lock(m_ledger.domain());
         m_abandoned = true;
-        deleteIfUnused(lock);
+        const bool unused = m_liveBlocks == 0;
+        lock.unlock();
+        if (unused) delete this;
     }
 
     Status trim() {
@@ -108,13 +113,6 @@ private:
     [[nodiscard]] std::uint64_t reservedBytes() const { return m_ranges[0].mappedBytes() + m_ranges[1].mappedBytes(); }
     [[nodiscard]] bool hasFreeSpans(Tlsf::List list) const {
         return !m_ranges[0].spans.isEmpty(list) || !m_ranges[1].spans.isEmpty(list);
-    }
-
-    void deleteIfUnused(Lock& lock) noexcept {
-        if (!m_abandoned || m_liveBlocks != 0) [[likely]]
-            return;
-        lock.unlock();
-        delete this;
     }
 
     [[gnu::noinline, gnu::cold]] bool searchOrFail(Result<Block>& result, Lock& lock, const OwnerRef& owner,
