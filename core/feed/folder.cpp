@@ -37,6 +37,13 @@ bool folderIsOurs() {
            (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
 }
 
+/// A memfd goes with its process. Its link then dangles or, once the process id is reused, leads to some other file.
+bool isStaleLink(const fs::path& path) {
+    std::error_code error;
+    const auto descriptor = fs::read_symlink(path, error);
+    return !error && fs::read_symlink(descriptor, error).string().find(kMemfdName) == std::string::npos;
+}
+
 } // namespace
 
 fs::path folder() {
@@ -53,7 +60,12 @@ bool prepareFolder() {
 std::vector<fs::path> feedFiles() {
     if (!folderIsOurs()) return {};
     auto paths = entriesOf(folder());
-    std::erase_if(paths, [](const fs::path& path) { return path.extension() != ".feed"; });
+    std::erase_if(paths, [](const fs::path& path) {
+        if (path.extension() != ".feed") return true;
+        const bool stale = isStaleLink(path);
+        if (stale) unlink(path.c_str());
+        return stale;
+    });
     return paths;
 }
 
@@ -76,9 +88,8 @@ void reapDeadFeeds() {
     std::multimap<std::time_t, std::pair<fs::path, off_t>, std::greater<>> dead;
     for (const auto& path : feedFiles()) {
         struct stat status{};
-        if (stat(path.c_str(), &status) != 0) {
-            if (errno == ENOENT) unlink(path.c_str()); // A link to a memfd, which went with its process.
-        } else if (const auto file = FeedFile::open(path); file && !file->writerLives()) {
+        if (lstat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) continue;
+        if (const auto file = FeedFile::open(path); file && !file->writerLives()) {
             // Writing through a mapping leaves the file's time alone, so age counts from when the death was first seen.
             if ((status.st_mode & S_IWUSR) != 0) {
                 chmod(path.c_str(), S_IRUSR);
@@ -89,8 +100,11 @@ void reapDeadFeeds() {
     }
     off_t total = 0;
     for (const auto& [seen, feed] : dead) {
-        total += feed.second;
-        if (total > kKeptBytes || std::time(nullptr) - seen > kKeptSeconds) unlink(feed.first.c_str());
+        if (total + feed.second > kKeptBytes || std::time(nullptr) - seen > kKeptSeconds) {
+            unlink(feed.first.c_str());
+        } else {
+            total += feed.second;
+        }
     }
 }
 

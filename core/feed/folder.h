@@ -19,7 +19,7 @@ inline constexpr const char* kMemfdName = "tenure-feed";
 /// Creates the folder. False unless it is then a real folder that no other user can write to.
 [[nodiscard]] bool prepareFolder();
 
-/// The feeds in the folder, live or dead, in no order.
+/// The feeds in the folder, live or dead, in no order. Links to memfds that have gone are removed.
 [[nodiscard]] std::vector<std::filesystem::path> feedFiles();
 
 /// A feed that a process holds open, found without the folder. Empty if there is none.

@@ -59,15 +59,15 @@ template <typename Use> auto locked(Use use) {
 
 #pragma GCC visibility push(default)
 
-extern "C" CUresult cuGetProcAddress_v2(const char* name, void** address, int wanted, cuuint64_t /*flags*/,
+extern "C" CUresult cuGetProcAddress_v2(const char* symbol, void** pfn, int cudaVersion, cuuint64_t /*flags*/,
                                         CUdriverProcAddressQueryResult* /*outcome*/) {
-    *address = nullptr;
-#define TENURE_OFFER_CALL(member, symbol, version)                                                                     \
-    if (std::string_view(name) == #symbol && wanted == (version)) {                                                    \
-        const PFN_##symbol##_v##version entry = [](auto... parameters) {                                               \
-            return enter(#symbol, [&] { return calls::member(parameters...); });                                       \
+    *pfn = nullptr;
+#define TENURE_OFFER_CALL(member, name, version)                                                                       \
+    if (std::string_view(symbol) == #name && cudaVersion == (version)) {                                               \
+        const PFN_##name##_v##version entry = [](auto... parameters) {                                                 \
+            return enter(#name, [&] { return calls::member(parameters...); });                                         \
         };                                                                                                             \
-        *address = reinterpret_cast<void*>(entry);                                                                     \
+        *pfn = reinterpret_cast<void*>(entry);                                                                         \
     }
     TENURE_DRIVER_CALLS(TENURE_OFFER_CALL)
     TENURE_OFFER_CALL(allocateInStream, cuMemAllocAsync, 11020)

@@ -48,7 +48,7 @@ void ChartView::want(TimeRange range) {
     const auto known = m_chart->known;
     const auto end = std::max(std::min(range.to, known.to), known.from + range.span());
     m_range = {end - range.span(), end};
-    emit rangeWanted(range.span() >= known.span() ? View::kWholeRun : range.span(),
+    emit rangeWanted(range.span() >= std::max(known.span(), m_chart->range.span() + 1) ? View::kWholeRun : range.span(),
                      end >= known.to ? std::nullopt : std::optional(end));
 }
 

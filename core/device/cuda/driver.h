@@ -82,6 +82,7 @@ struct Driver {
     }
 
     PFN_cuGetProcAddress_v12000 findSymbol = nullptr;
+// NOLINTNEXTLINE(bugprone-macro-parentheses): a declarator
 #define TENURE_DECLARE_CALL(member, symbol, version) DriverCall<PFN_##symbol##_v##version> member;
     TENURE_DRIVER_CALLS(TENURE_DECLARE_CALL)
 #undef TENURE_DECLARE_CALL

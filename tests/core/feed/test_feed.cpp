@@ -6,6 +6,8 @@
 #include <tenure/exports/report.h>
 #include <tenure/sources/programs.h>
 
+#include <QFile>
+
 #include <csignal>
 #include <cstring>
 #include <random>
@@ -166,6 +168,25 @@ private slots:
         cleanup();
         for (const auto* child : {&unlisted, &deleted})
             QCOMPARE(Watcher(child->id()).trace().state.rows(Kind::Block).size(), 1U);
+    }
+
+    void aLinkLeftByAnEarlierProcessOfTheSameIdTouchesNothing() {
+        QFile own(QString::fromStdString(scratchPath("own file")));
+        QVERIFY(own.open(QIODevice::WriteOnly) && feed::prepareFolder());
+        std::filesystem::create_symlink("/proc/" + std::to_string(getpid()) + "/fd/" + std::to_string(own.handle()),
+                                        feed::folder() / "1-1.feed");
+        QVERIFY(listPrograms().empty() && is_empty(feed::folder()));
+        QVERIFY(QFile::permissions(own.fileName()).testFlag(QFile::WriteOwner));
+    }
+
+    void deadFeedsAreReapedPastTheirTotalSize() {
+        deadFeed();
+        const auto huge = feed::folder() / "2-2.feed";
+        saveFile(huge, "");
+        resize_file(huge, std::uintmax_t{600} << 20);
+        feed::reapDeadFeeds();
+        QVERIFY(!exists(huge));
+        QCOMPARE(listPrograms().size(), 1U);
     }
 
     void aFeedOfAnotherVersionOrCutShortIsRefused() {
