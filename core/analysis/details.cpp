@@ -91,8 +91,7 @@ private:
         const auto& owner = *m_state.find(Kind::Owner, ownerId);
         m_details.warningTitle = "Leaked reference";
         m_details.warning =
-            printable(fmt::format("{} was closed at {} and still holds {}.", quote(m_scene.text(owner.label)),
-                                  formatMoment(static_cast<Time>(owner.key)), what));
+            printable(fmt::format("{} is gone but still holds {}.", quote(m_scene.text(owner.label)), what));
     }
 
     /// Scans instead of asking the scene, whose index of a million holds would be built to answer this once.

@@ -41,6 +41,7 @@ Finding outOfMemory(const Scene& scene, const Journal::Incident& incident) {
 
 struct Leak {
     const Row* owner = nullptr; ///< The first of this name.
+    HashMap<Id, bool> owners;
     Selection first;
     std::uint64_t references = 0;
     HashMap<Id, bool> kernels;
@@ -70,8 +71,11 @@ std::string describe(const Scene& scene, const Leak& leak) {
         if (!held.empty()) held += &part == &parts.back() ? " and " : ", ";
         held += part;
     }
-    return fmt::format("{} was closed at {} and still holds {}.", quote(scene.text(leak.owner->label)),
-                       formatMoment(static_cast<Time>(leak.owner->key)), held);
+    const auto name = quote(scene.text(leak.owner->label));
+    const auto closed = formatMoment(static_cast<Time>(leak.owner->key));
+    if (leak.owners.size() == 1) return fmt::format("{} was closed at {} and still holds {}.", name, closed, held);
+    return fmt::format("{} named {} were closed, the first at {}, and still hold {}.",
+                       formatCount(leak.owners.size(), "owner"), name, closed, held);
 }
 
 /// One for each name of owner.
@@ -83,6 +87,7 @@ void findLeaks(const Scene& scene, std::vector<Finding>& findings) {
     const auto blame = [&](Id ownerId, Selection what) -> Leak& {
         const auto* owner = state.find(Kind::Owner, ownerId);
         auto& leak = leaks[owner->label];
+        leak.owners[ownerId] = true;
         if (leak.owner == nullptr || owner->key < leak.owner->key) leak.owner = owner;
         if (leak.first.kind == Kind::None || (leak.first.kind == what.kind && what.id < leak.first.id))
             leak.first = what;

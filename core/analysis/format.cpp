@@ -74,7 +74,9 @@ std::string format(const Value& value, Unit unit) {
     case Unit::Number: return std::to_string(*number);
     case Unit::Duration: return formatDuration(time);
     case Unit::Moment: return formatMoment(time, 1);
-    case Unit::Ago: return time < kSecond ? "now" : formatDuration(time / kSecond * kSecond) + " ago";
+    case Unit::Ago:
+        if (time >= 60 * kSecond && time < 3600 * kSecond) return fmt::format("{} min ago", time / kSecond / 60);
+        return time < kSecond ? "now" : formatDuration(time / kSecond * kSecond) + " ago";
     default: return formatCount(*number);
     }
 }

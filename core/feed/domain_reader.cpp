@@ -122,6 +122,8 @@ std::uint64_t DomainReader::resynchronise(std::vector<Record>& changes) {
 
     table.resize(std::max(table.size(), m_occupants.size()));
     m_occupants.resize(table.size());
+    if (changes.capacity() < changes.size() + table.size())
+        changes.reserve(std::max(changes.size() + table.size(), 2 * changes.capacity()));
     for (Slot slot = 0; slot < table.size(); ++slot) {
         const auto& row = table[slot];
         if (row.id != 0 && !isState(row.kind)) throw Corrupt{"it holds a row of no known kind"};

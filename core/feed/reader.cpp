@@ -120,7 +120,7 @@ void Reader::resynchronise(std::span<DomainReader* const> domains, Time now, Bat
         {m_time, Op::Mark, {.since = m_polledAt, .amount = m_started ? lost : 0, .kind = Kind::Gap}});
 
     // Drops go first, so that no total passes through a false peak. Rows come after those that they refer to.
-    batch.events.reserve(batch.events.size() + changes.size());
+    batch.events.reserve(batch.events.size() + changes.size() + (kMetrics * kMaxDomains)); // Counters follow.
     const auto rank = [](const Record& record) {
         return record.op == Op::Drop ? kStateKinds - variantOf(record.kind) : kStateKinds + variantOf(record.kind);
     };

@@ -4,6 +4,9 @@ namespace tenure {
 
 void Trace::apply(const Batch& batch) {
     for (const auto& text : batch.texts) texts.add(text);
+    // A first batch may be a checkpoint of a million blocks, for which growing step by step would double the cost.
+    if (!m_hasEvents && !batch.events.empty() && batch.events.front().row.kind == Kind::Gap)
+        state.reserve(Kind::Block, batch.events.size());
     for (const auto& event : batch.events) apply(event);
     now = batch.now;
     liveness = batch.liveness;

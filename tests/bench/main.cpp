@@ -80,7 +80,7 @@ int main(int argc, char** argv) {
         return 2;
     }
 
-    std::vector<std::string> words{argv[0], "--benchmark_repetitions=7", "--benchmark_min_time=0.2",
+    std::vector<std::string> words{argv[0], "--benchmark_repetitions=11", "--benchmark_min_time=0.2",
                                    "--benchmark_enable_random_interleaving=true"};
     words.insert(words.end(), argv + 1, argv + argc);
     std::vector<char*> arguments;

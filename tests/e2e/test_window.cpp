@@ -33,7 +33,7 @@ private slots:
         EVENTUALLY(app.find<ui::ChartView>().chart().plots.front().layers.size() >= 5);
         QVERIFY(app.find<ui::OccupancyView>().map().pieces.size() > 10);
         QVERIFY(app.find<ui::TileButton>().tile().value.ends_with("MiB"));
-        EVENTUALLY(app.banners().contains("“summariser” was closed"));
+        EVENTUALLY(app.banners().contains("to the kernel mean_pool_f32"));
 
         app.goTo(Page::Memory);
         QVERIFY(app.find<QWidget>("capacity").accessibleName().endsWith("free = 64 MiB"));

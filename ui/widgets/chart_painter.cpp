@@ -117,8 +117,8 @@ private:
             const auto y = snap(yOf(static_cast<double>(*plot.limit))) + 0.5;
             m_painter.setPen(QPen(tokens().error, 1, Qt::DashLine));
             m_painter.drawLine(QPointF(area.left(), y), QPointF(area.right(), y));
-            drawLabel(m_painter, QRectF(area.left() + 4, y + 1, 200, 16), "capacity " + qstr(formatBytes(*plot.limit)),
-                      tokens().error);
+            drawLabel(m_painter, QRectF(area.left() + 24, y - 16, 200, 16),
+                      "capacity " + qstr(formatBytes(*plot.limit)), tokens().error);
         }
         for (const auto& gap : m_chart.gaps) {
             m_painter.fillRect(

@@ -24,7 +24,8 @@ void drawWarningSign(QPainter& painter, QPointF centre) {
 
 int leastWidthOf(const Column& column) {
     if (column.look == Look::Bar) return kBarFigureWidth + 48;
-    if (column.look == Look::Trend || column.unit == Unit::Ago) return 96;
+    if (column.look == Look::Trend) return 96;
+    if (column.unit == Unit::Ago) return 112;
     if (column.key == "key") return 200;
     if (column.key == "holder") return 140;
     if (column.unit == Unit::Text) return 96;

@@ -188,7 +188,8 @@ void TableView::fitColumns() {
     const auto shareOf = [&](int index) {
         const auto& column = m_model.column(index);
         if (widths[static_cast<std::size_t>(index)] == 0 || column.look == Look::Trend) return 0;
-        if (index == 0 || column.key == "holders" || column.key == "file") return 3;
+        if (column.key == "holders" || column.key == "file") return 6;
+        if (index == 0) return 3;
         return column.unit == Unit::Text || column.look == Look::Bar ? 2 : 0;
     };
     int shares = 0;

@@ -31,7 +31,7 @@ void TileButton::paintEvent(QPaintEvent* /*event*/) {
     painter.setFont(fontOf(Type::Caption));
     drawLabel(painter, QRectF(margin, 10, inner, 16), shown(m_tile.label), tokens().muted);
     drawLabel(painter, QRectF(margin, 62, inner + 4, 16), qstr(m_tile.context), tokens().muted);
-    painter.setFont(fontOf(Type::Figure));
+    painter.setFont(fontOf(inner >= 112 ? Type::Figure : Type::Heading));
     drawLabel(painter, QRectF(margin, 28, inner, 32), qstr(m_tile.value), tokens().text);
     // The room is that of the widest usual figure, so that the sparkline does not jump as the figure changes.
     const auto room =
