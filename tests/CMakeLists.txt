@@ -60,6 +60,7 @@ if(TENURE_HAS_CUDA)
     add_library(test-driver SHARED fake_driver/library.cpp fake_driver/machine.cpp)
     set_target_properties(test-driver PROPERTIES
         OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-driver)
+    target_compile_options(test-driver PRIVATE -ftls-model=initial-exec) # See contextStack.
     target_include_directories(test-driver PRIVATE . ${PROJECT_SOURCE_DIR}/app)
     target_compile_definitions(test-driver PRIVATE TENURE_KERNEL_FOLDER="${PROJECT_BINARY_DIR}/lib/tenure/kernels")
     target_link_libraries(test-driver PRIVATE tenure_device tenure_cuda_headers)

@@ -8,6 +8,7 @@ Machine& Machine::get() {
 }
 
 std::vector<int>& Machine::contextStack() {
+    // Built as static TLS: glibc frees the dynamic kind from other threads, under a lock that TSan cannot see.
     thread_local std::vector<int> stack;
     return stack;
 }

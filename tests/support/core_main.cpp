@@ -1,12 +1,12 @@
 #include "support/testing.h"
 
-/// Qt is not built with ThreadSanitizer, which therefore cannot see Qt Test join its own watchdog thread.
-extern "C" [[gnu::visibility("default")]] const char*
-__tsan_default_suppressions() { // NOLINT(bugprone-reserved-identifier)
-    return "race:QWaitCondition::~QWaitCondition";
-}
-
 int main(int argc, char** argv) {
     const QCoreApplication application(argc, argv);
-    return tenure::test::runRegistered(argc, argv);
+    std::vector<char*> words(argv, argv + argc);
+#ifdef __SANITIZE_THREAD__
+    // This leaves out Qt Test's watchdog thread. Qt is not instrumented, so joining that thread would look like a race.
+    std::string option = "-nocrashhandler";
+    words.push_back(option.data());
+#endif
+    return tenure::test::runRegistered(static_cast<int>(words.size()), words.data());
 }
