@@ -1,12 +1,13 @@
 #include "support/testing.h"
 
+/// Qt is not instrumented, so ThreadSanitizer cannot see Qt Test join its watchdog. That is the only QThread here: all
+/// of Tenure's threads are std::jthread, and stay checked.
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+extern "C" [[gnu::visibility("default")]] const char* __tsan_default_suppressions() {
+    return "race:QThread::start";
+}
+
 int main(int argc, char** argv) {
     const QCoreApplication application(argc, argv);
-    std::vector<char*> words(argv, argv + argc);
-#ifdef __SANITIZE_THREAD__
-    // This leaves out Qt Test's watchdog thread. Qt is not instrumented, so joining that thread would look like a race.
-    std::string option = "-nocrashhandler";
-    words.push_back(option.data());
-#endif
-    return tenure::test::runRegistered(static_cast<int>(words.size()), words.data());
+    return tenure::test::runRegistered(argc, argv);
 }
