@@ -34,7 +34,7 @@ function(tenure_tests name main)
         file(STRINGS ${file} registration REGEX "^TENURE_TEST")
         string(REGEX REPLACE ".*\\((.*)\\).*" "\\1" class "${registration}")
         add_test(NAME ${class} COMMAND ${name} ${class})
-        set_tests_properties(${class} PROPERTIES TIMEOUT 600)
+        set_tests_properties(${class} PROPERTIES TIMEOUT 600 ENVIRONMENT QTEST_DISABLE_STACK_DUMP=1)
     endforeach()
 endfunction()
 

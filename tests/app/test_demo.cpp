@@ -11,7 +11,10 @@ struct DemoRun {
     DemoRun(demo::Scenario scenario, int steps, unsigned threads = 2, std::uint64_t seed = 1)
         : engine(need(demo::Engine::create(makeHostDevice({.capacityBytes = 64 * kMiB}), threads + 1, 500))),
           server(*engine, {scenario, threads, seed, {}}) {
-        for (int step = 0; step < steps; ++step) need(server.step());
+        for (int step = 0; step < steps; ++step) {
+            need(server.step());
+            watcher.catchUp(); // A ring keeps only a few seconds of marks.
+        }
     }
 
     Watcher watcher;
