@@ -82,7 +82,7 @@ private slots:
 
     void moreStoresThanRingsAreStillShown() {
         Watcher watcher;
-        const auto device = makeHostDevice({.index = 31});
+        const auto device = makeHostDevice({.index = 31, .capacityBytes = 64 * kMiB});
         std::deque<Pool> pools;
         std::vector<Block> blocks(feed::kMaxDomains + 20);
         for (auto& block : blocks) block = need(pools.emplace_back(device).allocate(Owner("each"), 10, {}));
