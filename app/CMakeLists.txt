@@ -8,7 +8,8 @@ target_link_libraries(tenure_app_common INTERFACE CLI11::CLI11)
 
 add_subdirectory(demo)
 
-add_executable(tenure cli/commands.cpp cli/main.cpp cli/window.cpp)
+add_executable(tenure cli/commands.cpp cli/job.cpp cli/main.cpp cli/opened.cpp cli/record.cpp cli/terminal_progress.cpp
+    cli/window.cpp)
 target_link_libraries(tenure PRIVATE tenure_monitor tenure_app_common)
 add_dependencies(tenure tenure-demo)
 

@@ -25,11 +25,11 @@ find_package(Boost 1.81 CONFIG REQUIRED)
 find_package(tl-expected CONFIG REQUIRED)
 
 tenure_layer(base USES Boost::headers tl::expected Threads::Threads SOURCES short_lock.cpp)
-tenure_layer(events USES tenure_base)
+tenure_layer(events USES tenure_base SOURCES stack.cpp)
 tenure_layer(policy USES tenure_base SOURCES eviction.cpp)
-tenure_layer(feed USES tenure_events SOURCES
-    c_api.cpp cache_ledger.cpp clock.cpp domain.cpp domain_reader.cpp folder.cpp handover.cpp mapping.cpp owner.cpp pool_ledger.cpp
-    published.cpp reader.cpp region.cpp writer.cpp)
+tenure_layer(feed USES tenure_events PRIVATE_USES ${CMAKE_DL_LIBS} SOURCES
+    c_api.cpp cache_ledger.cpp clock.cpp domain.cpp domain_reader.cpp folder.cpp handover.cpp mapping.cpp native_stack.cpp
+    owner.cpp pool_ledger.cpp published.cpp reader.cpp region.cpp text_reader.cpp writer.cpp)
 tenure_layer(device USES tenure_base PRIVATE_USES ${CMAKE_DL_LIBS} SOURCES
     host/host_device.cpp host/host_module.cpp host/host_stream.cpp)
 if(TENURE_HAS_CUDA)
@@ -57,17 +57,24 @@ endif()
 # The monitor.
 find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS json)
 find_package(fmt CONFIG REQUIRED)
+find_package(ZLIB REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
+pkg_check_modules(dw REQUIRED IMPORTED_TARGET libdw)
 find_path(UTF8CPP_INCLUDE_DIR utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
 add_library(tenure_utf8 INTERFACE)
 target_include_directories(tenure_utf8 SYSTEM INTERFACE ${UTF8CPP_INCLUDE_DIR})
 
-tenure_layer(trace USES tenure_events PRIVATE_USES tenure_utf8 SOURCES
-    block_tree.cpp journal.cpp series.cpp snapshot_schema.cpp state.cpp texts.cpp timeline.cpp trace.cpp)
-tenure_layer(sources USES tenure_trace tenure_feed PRIVATE_USES Boost::json fmt::fmt SOURCES
-    launched_program.cpp programs.cpp snapshot_reader.cpp source.cpp)
+tenure_layer(trace USES tenure_events PRIVATE_USES tenure_utf8 PkgConfig::zstd SOURCES
+    block_tree.cpp checkpoint.cpp event_columns.cpp history.cpp journal.cpp moment.cpp series.cpp snapshot_schema.cpp
+    sites.cpp spill.cpp state.cpp texts.cpp timeline.cpp trace.cpp)
+tenure_layer(sources USES tenure_trace tenure_feed PRIVATE_USES Boost::json fmt::fmt PkgConfig::dw ZLIB::ZLIB SOURCES
+    feeds.cpp follower.cpp frame_names.cpp input_file.cpp launched_program.cpp pickle.cpp programs.cpp recording.cpp
+    snapshot_reader.cpp source.cpp torch_device.cpp torch_importer.cpp torch_snapshot.cpp)
 tenure_layer(analysis USES tenure_trace fmt::fmt PRIVATE_USES tenure_utf8 SOURCES
-    charts.cpp details.cpp findings.cpp format.cpp graph_drawing.cpp occupancy.cpp scene.cpp table_query.cpp tables.cpp)
+    block_groups.cpp charts.cpp details.cpp events_table.cpp findings.cpp flame.cpp format.cpp graph_drawing.cpp lifetimes.cpp
+    occupancy.cpp scene.cpp table_query.cpp tables.cpp travel.cpp)
 tenure_layer(exports USES tenure_analysis Boost::json SOURCES
-    csv.cpp json_report.cpp output_file.cpp report.cpp snapshot_writer.cpp)
+    csv.cpp json_report.cpp output_file.cpp perfetto.cpp report.cpp snapshot_writer.cpp)
 tenure_layer(monitor USES tenure_sources tenure_exports SOURCES
-    follower.cpp frame.cpp monitor.cpp session.cpp task_thread.cpp)
+    frame.cpp monitor.cpp session.cpp task_thread.cpp)

@@ -9,6 +9,11 @@ endif()
 if(TENURE_BUILD_BENCHMARKS)
     add_subdirectory(bench)
 endif()
+if(TENURE_SANITIZERS MATCHES fuzzer)
+    add_executable(tenure-fuzz fuzz/fuzz_readers.cpp)
+    target_include_directories(tenure-fuzz PRIVATE .)
+    target_link_libraries(tenure-fuzz PRIVATE tenure_monitor zstd -fsanitize=fuzzer)
+endif()
 if(NOT TENURE_BUILD_TESTS)
     return()
 endif()
@@ -47,14 +52,19 @@ tenure_tests(core-tests support/core_main.cpp
     core/feed/test_feed.cpp
     core/policy/test_eviction.cpp
     core/pool/test_pool.cpp
+    core/sources/test_torch_snapshots.cpp
     core/stores/test_environ.cpp
     core/stores/test_graph_registry.cpp
     core/stores/test_kernel_store.cpp
     core/stores/test_resource_manager.cpp
     core/stores/test_tensor_store.cpp
+    core/trace/test_history.cpp
     core/trace/test_series.cpp
     core/trace/test_state.cpp
-    e2e/test_command_line.cpp)
+    e2e/test_command_line.cpp
+    e2e/test_record.cpp)
+find_package(ZLIB REQUIRED)
+target_link_libraries(core-tests PRIVATE ZLIB::ZLIB)
 
 if(TENURE_HAS_CUDA)
     add_library(test-driver SHARED fake_driver/library.cpp fake_driver/machine.cpp)
@@ -71,7 +81,7 @@ if(TENURE_HAS_CUDA)
 endif()
 
 if(TENURE_BUILD_GUI)
-    tenure_tests(window-tests support/ui_main.cpp e2e/test_window.cpp ui/test_interaction.cpp)
+    tenure_tests(window-tests support/ui_main.cpp e2e/test_window.cpp ui/test_interaction.cpp ui/test_travel.cpp)
     target_link_libraries(window-tests PRIVATE tenure_ui)
     add_dependencies(window-tests tenure-gui)
 endif()

@@ -4,7 +4,8 @@ set(parts
     pages/data_pages pages/page_widget pages/snapshots_page pages/start_page
     theme/theme
     widgets/capacity_bar
-    widgets/chart_painter widgets/chart_scale widgets/chart_view widgets/controls widgets/graph_view widgets/inspector
+    widgets/chart_painter widgets/chart_scale widgets/chart_view widgets/controls widgets/flame_view widgets/graph_view
+    widgets/inspector
     widgets/occupancy_view widgets/painting widgets/table_delegate widgets/table_view widgets/tile_row
     window/actions window/file_commands window/main_window window/situation_text window/top_bar)
 list(TRANSFORM parts APPEND .cpp)

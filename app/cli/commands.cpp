@@ -1,10 +1,14 @@
 #include "commands.h"
 
+#include "terminal_progress.h"
+
 #include <tenure/exports/csv.h>
 #include <tenure/exports/json.h>
 #include <tenure/exports/json_report.h>
+#include <tenure/exports/perfetto.h>
 #include <tenure/exports/report.h>
 #include <tenure/sources/programs.h>
+#include <tenure/sources/recording.h>
 #include <tenure/sources/source.h>
 
 #include <boost/json/serialize.hpp>
@@ -42,26 +46,40 @@ Status list(bool asJson) {
     return print(alignColumns(lines, {true, false, false, false}));
 }
 
-Status report(const SourceOptions& options, bool asJson) {
-    TENURE_TRY(source, openSource(options.source));
-    TENURE_TRY(device, findDevice(source.trace, options.device));
+Status report(const Opened& opened, bool asJson) {
+    std::vector<Scene> scenes;
+    scenes.reserve(opened.traces.size());
+    for (const auto& trace : opened.traces) scenes.push_back(trace == opened.trace ? opened.scene() : Scene(*trace));
     return writeFile("-", [&](const Sink& sink) {
-        (asJson ? writeJsonReport : writeTextReport)(Scene(source.trace, device), sink);
+        if (asJson) return writeJsonReport(scenes, sink);
+        writeTextReport(scenes.front(), sink);
+        if (scenes.size() > 1) writeOtherProcesses(std::span(scenes).subspan(1), sink);
     });
 }
 
 Status exportSource(const SourceOptions& options, const ExportOptions& target) {
+    auto format = target.format;
     const auto extension = std::filesystem::path(target.output).extension().string();
-    const bool asCsv = target.format.empty() ? strcasecmp(extension.c_str(), ".csv") == 0 : target.format == "csv";
-    TENURE_TRY(source, openSource(options.source));
-    TENURE_TRY(device, findDevice(source.trace, options.device));
-    if (std::error_code ignored; asCsv && std::filesystem::equivalent(options.source, target.output, ignored)) {
+    if (format.empty() && strcasecmp(extension.c_str(), ".csv") == 0) format = "csv";
+    if (format.empty() && strcasecmp(extension.c_str(), ".tenure") == 0) format = "recording";
+    const bool isHistory = format == "perfetto" || format == "recording";
+    if (isHistory && !options.at.empty())
+        return fail(ErrorCode::Input, "--at chooses one moment, and this format holds them all");
+    TENURE_TRY(opened, Opened::from(options));
+    const auto scene = opened.scene();
+    const bool isSnapshot = !scene.trace.snapshotName.empty();
+    if (isHistory && isSnapshot)
+        return fail(ErrorCode::Input, options.source + " is a snapshot of one moment, so it has no history to write");
+    if (std::error_code ignored;
+        (!isSnapshot || format == "csv") && std::filesystem::equivalent(options.source, target.output, ignored))
         return fail(ErrorCode::Input, "the output would replace the source, " + options.source);
-    }
+    TerminalProgress progress("Writing");
     return writeFile(target.output, [&](const Sink& sink) {
-        if (!asCsv) return writeSnapshot(source.trace, {}, sink);
-        writeCsv(Scene(source.trace, device),
-                 {.table = std::ranges::find(tableSpecs(), target.table, &TableSpec::key)->id}, sink);
+        if (isHistory) return (format == "perfetto" ? writePerfetto : writeRecording)(opened.traces, sink, progress);
+        if (format == "csv")
+            return writeCsv(scene, {.table = std::ranges::find(tableSpecs(), target.table, &TableSpec::key)->id}, sink);
+        if (scene.isLatest()) return writeSnapshot(scene.trace, {}, sink);
+        writeSnapshot(scene.trace.snapshotAt(scene.moment), {}, sink);
     });
 }
 

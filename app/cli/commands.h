@@ -1,16 +1,8 @@
 #pragma once
 
-#include <tenure/base/result.h>
-
-#include <string>
-#include <vector>
+#include "opened.h"
 
 namespace tenure::cli {
-
-struct SourceOptions {
-    std::string source;
-    std::string device; ///< "cuda:1". Empty for the one with the highest peak.
-};
 
 struct ExportOptions {
     std::string output;
@@ -19,10 +11,13 @@ struct ExportOptions {
 };
 
 [[nodiscard]] Status list(bool asJson);
-[[nodiscard]] Status report(const SourceOptions& options, bool asJson);
+[[nodiscard]] Status report(const Opened& opened, bool asJson);
 [[nodiscard]] Status exportSource(const SourceOptions& options, const ExportOptions& target);
 
-/// These become the desktop app if they can, and otherwise say why not and give text. They return an exit status.
+/// The rest return an exit status. `words` is a command if `isCommand`, and otherwise one source.
+[[nodiscard]] Result<int> record(const std::string& output, const std::vector<std::string>& words, bool isCommand);
+
+/// These become the desktop app if they can, and otherwise say why not and give text.
 [[nodiscard]] Result<int> show(const SourceOptions& options);
 [[nodiscard]] Result<int> demo(const std::vector<std::string>& arguments);
 

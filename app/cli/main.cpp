@@ -9,9 +9,8 @@ namespace tenure::cli {
 namespace {
 
 void addSource(CLI::App& command, SourceOptions& options, bool required) {
-    command.add_option("source", options.source, "A process id, or an exported snapshot (.json)")
-        ->required(required)
-        ->type_name("");
+    command.add_option("source", options.source, kSourceHelp)->required(required)->type_name("");
+    command.add_option("--process", options.process, "An id or a name (the one with the highest peak)");
     command.add_option("--device", options.device, "Such as host:0 or cuda:1 (the one with the highest peak)");
 }
 
@@ -19,6 +18,7 @@ int run(int argc, char** argv) {
     SourceOptions source;
     ExportOptions target;
     bool asJson = false;
+    std::vector<std::string> words;
     std::vector<std::string> tables;
     for (const auto& spec : tableSpecs()) tables.emplace_back(spec.key);
 
@@ -29,23 +29,37 @@ int run(int argc, char** argv) {
     addSource(app, source, false);
     auto* demoCommand = app.add_subcommand("demo", "Start the demo, and the app attached to it")->prefix_command();
     demoCommand->set_help_flag();
+    auto* recordCommand = app.add_subcommand("record", "Record a command, or a source, in one .tenure file");
+    recordCommand->add_option("-o,--output", target.output, "The file to write")->required();
+    recordCommand->add_option("what", words, "-- COMMAND..., or one source")->required()->type_name("");
     auto* listCommand = app.add_subcommand("list", "List the running and crashed programs that can be opened");
     auto* reportCommand = app.add_subcommand("report", "Print what a program holds");
-    auto* exportCommand = app.add_subcommand("export", "Save a snapshot as JSON, or one table as CSV");
+    auto* exportCommand =
+        app.add_subcommand("export", "Save a snapshot as JSON, one table as CSV, or the history for Perfetto");
     for (auto* command : {listCommand, reportCommand}) command->add_flag("--json", asJson, "Print JSON");
-    for (auto* command : {reportCommand, exportCommand}) addSource(*command, source, true);
+    for (auto* command : {reportCommand, exportCommand}) {
+        addSource(*command, source, true);
+        command->add_option("--at", source.at, "end, peak, oom, or seconds from the start (end)");
+    }
     exportCommand->add_option("-o,--output", target.output, "The file to write, or - for standard output")->required();
-    exportCommand->add_option("--format", target.format, "csv for a file ending in .csv, otherwise json")
-        ->check(CLI::IsMember({"json", "csv"}));
+    exportCommand
+        ->add_option("--format", target.format, "csv for a file ending in .csv, recording for .tenure, otherwise json")
+        ->check(CLI::IsMember({"json", "csv", "perfetto", "recording"}));
     exportCommand->add_option("--table", target.table, "For CSV (tensors)")->check(CLI::IsMember(tables));
     if (const auto status = parseCommandLine(app, argc, argv)) return *status;
 
     const auto dispatch = [&]() -> Result<int> {
         if (*demoCommand) return demo(demoCommand->remaining());
         if (app.get_subcommands().empty()) return show(source);
+        if (*recordCommand)
+            return record(target.output, words,
+                          std::ranges::count(std::span(argv, argv + argc), std::string_view("--")) > 0);
         std::signal(SIGXFSZ, SIG_IGN); // A file size limit is then an error with a message.
         if (*listCommand) return list(asJson).map([] { return 0; });
-        return (*reportCommand ? report(source, asJson) : exportSource(source, target)).map([] { return 0; });
+        if (*exportCommand) return exportSource(source, target).map([] { return 0; });
+        return Opened::from(source).and_then([&](const Opened& opened) { return report(opened, asJson); }).map([] {
+            return 0;
+        });
     };
     const auto status = dispatch();
     return status ? *status : refuse("tenure", printable(status.error().message));

@@ -4,7 +4,7 @@
 #include "common/installation.h"
 
 #include <tenure/exports/report.h>
-#include <tenure/monitor/follower.h>
+
 #include <tenure/sources/launched_program.h>
 
 #include <iostream>
@@ -23,26 +23,20 @@ std::string whyNoWindow() {
 /// Returns only on failure.
 Failure become(const std::string& program, std::vector<std::string> arguments) {
     auto path = (programFolder() / program).string();
-    std::vector<char*> words{path.data()};
-    for (auto& argument : arguments) words.push_back(argument.data());
-    words.push_back(nullptr);
-    execv(path.c_str(), words.data());
+    arguments.insert(arguments.begin(), path);
+    execv(path.c_str(), pointersTo(arguments).data());
     return failSystem("cannot start " + path);
 }
 
 Result<int> reportDemo(const std::vector<std::string>& command) {
     constexpr Time kWatched = 6 * kSecond;
-    TENURE_TRY(program, LaunchedProgram::start(command, LaunchedProgram::Output::Discarded));
-    TENURE_TRY(source, program->attach());
-    if (source.feed) {
-        Follower follower(std::move(*source.feed), [] {});
-        while (source.trace.now < kWatched && source.trace.liveness == Liveness::Running) {
-            std::this_thread::sleep_for(std::chrono::milliseconds(20));
-            TENURE_CHECK(follower.foldInto(source.trace));
-        }
-    }
-    TENURE_CHECK(writeFile("-", [&](const Sink& sink) { writeTextReport(Scene(source.trace), sink); }));
-    return source.trace.liveness == Liveness::Running ? 0 : program->wait();
+    TENURE_TRY(program, LaunchedProgram::start(command, {.discardsOutput = true}));
+    TENURE_TRY(source, follow(program->takeFeeds()));
+    const auto& trace = *source.traces.begin()->second;
+    while (trace.now < kWatched && source.follower) source.fold(std::chrono::milliseconds(50));
+    TENURE_CHECK(source.status);
+    TENURE_CHECK(writeFile("-", [&](const Sink& sink) { writeTextReport(Scene(trace), sink); }));
+    return trace.liveness == Liveness::Running ? 0 : program->wait();
 }
 
 } // namespace
@@ -52,10 +46,13 @@ Result<int> show(const SourceOptions& options) {
     if (obstacle.empty()) {
         std::vector<std::string> arguments;
         if (!options.device.empty()) arguments = {"--device", options.device};
+        if (!options.process.empty()) arguments.insert(arguments.end(), {"--process", options.process});
         if (!options.source.empty()) arguments.insert(arguments.end(), {"--", options.source});
         return become("tenure-gui", arguments);
     }
-    TENURE_CHECK(options.source.empty() ? list(false) : report(options, false));
+    TENURE_CHECK(options.source.empty() ? list(false) : Opened::from(options).and_then([](const Opened& opened) {
+        return report(opened, false);
+    }));
     std::cerr << "\nThere is no window, because " << obstacle << ".\n";
     return 0;
 }
@@ -70,7 +67,7 @@ Result<int> demo(const std::vector<std::string>& arguments) {
     // A run of no steps checks the options and the device, and says what is wrong, before any window opens.
     auto trial = command;
     trial.emplace_back("--check");
-    TENURE_TRY(check, LaunchedProgram::start(trial, LaunchedProgram::Output::Discarded));
+    TENURE_TRY(check, LaunchedProgram::start(trial, {.discardsOutput = true}));
     if (const int status = check->wait(); status != 0) return status;
     check.reset();
 

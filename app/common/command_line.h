@@ -9,6 +9,9 @@
 
 namespace tenure {
 
+inline constexpr const char* kSourceHelp =
+    "A process id, a recording (.tenure), a snapshot (.json) or a PyTorch snapshot";
+
 /// Prints the one message that names the cause, and gives the exit status for unusable input.
 inline int refuse(std::string_view program, std::string_view message) {
     std::cerr << program << ": " << message << '\n';

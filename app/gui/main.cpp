@@ -23,6 +23,8 @@ struct Options {
     bool demo = false;
     std::string page;
     std::string theme;
+    std::string process;
+    std::string at;
     std::string device;
     std::string image;
     std::pair<int, int> size;
@@ -71,6 +73,24 @@ void chooseDeviceOnceSeen(MainWindow& window, const std::string& name) {
                      });
 }
 
+void chooseProcessOnceSeen(MainWindow& window, const std::string& name) {
+    auto* once = new QObject(&window);
+    QObject::connect(&window.adapter(), &MonitorAdapter::frameChanged, once,
+                     [&window, name, once](const FramePointer& frame) {
+                         const auto process = std::ranges::find_if(
+                             frame->processes, [&](const Frame::Process& each) { return each.info.isCalled(name); });
+                         if (process == frame->processes.end()) return;
+                         window.adapter().monitor().showProcess(process->number);
+                         once->deleteLater();
+                     });
+}
+
+void jumpOnceOpen(MainWindow& window, Jump::To to) {
+    QObject::connect(
+        &window.adapter(), &MonitorAdapter::noticed, &window, [&window, to] { window.travel({to}); },
+        Qt::SingleShotConnection);
+}
+
 /// A live program is watched for a moment first, so that the charts have something to show.
 void exportImageWhenReady(MainWindow& window, const Options& options) {
     auto* timer = new QTimer(&window);
@@ -96,11 +116,13 @@ int run(int argc, char** argv) {
     pages.reserve(kPageNames.size());
     for (const auto name : kPageNames) pages.push_back(qstr(name).toLower().toStdString());
     CLI::App app("Tenure's desktop app.", kProgram);
-    app.add_option("source", options.words, "A process id, or an exported snapshot (.json)")->type_name("");
+    app.add_option("source", options.words, kSourceHelp)->type_name("");
     app.add_flag("--demo", options.demo, "Start the demo, with the options that follow --");
     app.add_option("--page", options.page, "The page to show")->transform(CLI::IsMember(pages, CLI::ignore_case));
     app.add_option("--theme", options.theme, "For this run only")->check(CLI::IsMember({"light", "dark"}));
     app.add_option("--device", options.device, "Such as host:0 or cuda:1 (the one with the highest peak)");
+    app.add_option("--process", options.process, "An id or a name (the one with the highest peak)");
+    app.add_option("--at", options.at, "The moment to show (end)")->check(CLI::IsMember({"end", "peak", "oom"}));
     app.add_option("--size", options.size, "The window's size, such as 1440x900")
         ->delimiter('x')
         ->check(CLI::Range(1, 16384))
@@ -122,6 +144,9 @@ int run(int argc, char** argv) {
     if (!options.page.empty())
         window.setFirstPage(static_cast<Page>(std::ranges::find(pages, options.page) - pages.begin()));
     if (!options.device.empty()) chooseDeviceOnceSeen(window, options.device);
+    if (!options.process.empty()) chooseProcessOnceSeen(window, options.process);
+    if (options.at == "peak" || options.at == "oom")
+        jumpOnceOpen(window, options.at == "peak" ? Jump::To::Peak : Jump::To::OutOfMemory);
     if (options.demo) window.runDemo(options.words);
     if (!options.demo && !options.words.empty()) window.adapter().monitor().open(options.words.front());
     if (!options.image.empty()) exportImageWhenReady(window, options);

@@ -29,18 +29,45 @@ double sumOf(const std::vector<double>& values) {
 
 } // namespace
 
+void stackBars(std::vector<Bar>& bars) {
+    struct Placed {
+        TimeRange time;
+        std::uint64_t bottom;
+        std::uint64_t top;
+    };
+    std::ranges::sort(bars, {}, [](const Bar& bar) { return std::tuple(-bar.time.span(), bar.time.from, bar.block); });
+    std::vector<Placed> placed; // From the bottom.
+    for (auto& bar : bars) {
+        bar.bottom = 0;
+        for (const auto& other : placed) {
+            if (other.bottom >= bar.bottom + bar.height) break;
+            if (other.time.from < bar.time.to && bar.time.from < other.time.to)
+                bar.bottom = std::max(bar.bottom, other.top);
+        }
+        placed.insert(std::ranges::upper_bound(placed, bar.bottom, {}, &Placed::bottom),
+                      {bar.time, bar.bottom, bar.bottom + bar.height});
+    }
+}
+
+/// A close-up has the levels. Running totals are only sampled, so they gain nothing from one.
+const Series& Plotter::seriesOf(Track track, Id subject) const {
+    const bool isLevel = track <= Track::Kernels || track == Track::Resident;
+    return (m_detail != nullptr && isLevel ? *m_detail : m_scene.trace.timeline).of(track, subject);
+}
+
 Columns Plotter::columnsFor(const Series& series, double pixels, Time atLeast) const {
     const auto wanted = static_cast<Time>(static_cast<double>(m_range.span()) * pixels /
                                           static_cast<double>(std::max<std::size_t>(m_pixels, 16)));
     const auto least = std::max({wanted, atLeast, series.resolutionAt(m_range.from)});
     const auto width = static_cast<Time>(std::bit_ceil(static_cast<std::uint64_t>(least)));
     const auto from = m_range.from / width * width;
-    const auto to = std::min(m_range.to, m_scene.now);
+    const auto to = std::min(m_range.to, m_scene.trace.now);
     return {from, width, to < from ? 0 : static_cast<std::size_t>((to - from) / width) + 1};
 }
 
 Columns Plotter::sparklineColumns() const {
-    return columnsFor({}, static_cast<double>(m_pixels) / 64, m_scene.trace.journal.stepPeriod() / 2);
+    return columnsFor(seriesOf(Track::Memory, m_scene.device), static_cast<double>(m_pixels) / 64,
+                      m_scene.trace.journal.stepPeriod() / 2);
 }
 
 std::vector<double> Plotter::levels(const std::vector<Series::Sample>& samples, const Columns& columns,
@@ -61,11 +88,11 @@ std::vector<double> Plotter::levels(const std::vector<Series::Sample>& samples, 
 }
 
 std::vector<double> Plotter::levels(Track track, Id subject, const Columns& columns, std::size_t value) const {
-    return levels(m_scene.trace.timeline.of(track, subject).sample(columns), columns, value);
+    return levels(seriesOf(track, subject).sample(columns), columns, value);
 }
 
 std::vector<double> Plotter::increases(Track track, Id cache, const Columns& columns) const {
-    const auto& series = m_scene.trace.timeline.of(track, cache);
+    const auto& series = seriesOf(track, cache);
     const auto samples = series.sample({columns.from - columns.width, columns.width, columns.count + 1});
     std::vector<double> values;
     for (std::size_t column = 1; column < samples.size(); ++column) {
@@ -101,7 +128,10 @@ std::vector<double> Plotter::hitRates(Id cache, const Columns& columns, Time win
 }
 
 Chart Plotter::chart(std::vector<Plot> plots) const {
-    Chart chart{m_range, {m_scene.trace.watchedFrom, m_scene.now}, std::move(plots), {}, {}};
+    Chart chart{m_range, {m_scene.trace.watchedFrom, m_scene.trace.now}, std::move(plots)};
+    std::erase_if(chart.plots, [](const Plot& plot) { return plot.title.empty(); });
+    if (!m_scene.isLatest()) chart.shown = m_scene.now;
+    chart.hasTimes = m_scene.trace.process.hasTimes();
     for (const auto& gap : m_scene.trace.journal.gaps) {
         if (gap.until >= m_range.from && gap.mark.since <= m_range.to)
             chart.gaps.push_back({gap.mark.since, gap.until});
@@ -115,7 +145,7 @@ Chart Plotter::chart(std::vector<Plot> plots) const {
 }
 
 Plot Plotter::memory() const {
-    const auto& series = m_scene.trace.timeline.of(Track::Memory, m_scene.device);
+    const auto& series = seriesOf(Track::Memory, m_scene.device);
     // Steps only a few pixels wide would be drawn as stripes, so then each column takes in a whole step.
     const auto period = m_scene.trace.journal.stepPeriod();
     const bool striped =
@@ -141,23 +171,59 @@ Plot Plotter::memory() const {
 }
 
 Plot Plotter::tensorCount() const {
-    Plot plot{"Tensors", Unit::Count,
-              columnsFor(m_scene.trace.timeline.of(Track::Memory, m_scene.device), 2 * kAreaPixels)};
+    Plot plot{"Tensors", Unit::Count, columnsFor(seriesOf(Track::Memory, m_scene.device), 2 * kAreaPixels)};
     plot.layers.push_back({"Tensors", Ink::Accent,
                            levels(Track::Memory, m_scene.device, plot.columns, Timeline::kBlocksValue),
                            m_scene.state.usage(m_scene.device).live.count, true});
     return plot;
 }
 
+Plot Plotter::annotations() const {
+    Plot plot;
+    const auto add = [&](const Timeline::Span& span) {
+        if (span.to < m_range.from || span.from > m_range.to ||
+            span.to - span.from < m_range.span() / static_cast<Time>(m_pixels + 1))
+            return;
+        plot.title = "Ranges";
+        plot.bars.push_back({{span.from, span.to},
+                             0,
+                             1,
+                             Ink::Reserved,
+                             0,
+                             printable(m_scene.text(span.name)),
+                             formatDuration(span.to - span.from)});
+    };
+    std::ranges::for_each((m_detail != nullptr ? *m_detail : m_scene.trace.timeline).spans, add);
+    for (const auto& [id, open] : m_scene.trace.state.rows(Kind::Span)) {
+        if (m_detail == nullptr) add({open.since, m_scene.trace.now, open.label});
+    }
+    stackBars(plot.bars);
+    std::erase_if(plot.bars, [](const Bar& bar) { return bar.bottom > 1; });
+    return plot;
+}
+
+Plot Plotter::outsideTensors() const {
+    const auto host = m_scene.residentHost();
+    if (host == 0) return {};
+    Plot plot{"Other RAM", Unit::Bytes, columnsFor(seriesOf(Track::Resident, host), 2 * kAreaPixels)};
+    plot.layers.push_back({"Resident outside tensors", Ink::Accent, levels(Track::Resident, host, plot.columns),
+                           valueOf(m_scene.state.metric(host, Metric::ResidentBytes)), true});
+    return plot;
+}
+
 Plot Plotter::referencesByHolder() const {
-    const auto& timeline = m_scene.trace.timeline;
-    const auto& series = timeline.of(Track::References);
+    const auto& timeline = m_detail != nullptr ? *m_detail : m_scene.trace.timeline;
+    const auto& series = seriesOf(Track::References);
+    std::array<std::uint64_t, Timeline::kNamedHolders + 1> held{};
+    for (const auto& [id, hold] : m_scene.state.holds(Role::KernelReference))
+        held.at(static_cast<std::size_t>(std::ranges::find(timeline.holderNames, hold.label) -
+                                         timeline.holderNames.begin())) += hold.amount;
     Plot plot{"References over time", Unit::Count, columnsFor(series, kAreaPixels)};
     const auto samples = series.sample(plot.columns);
     for (std::size_t place = 0; place <= timeline.holderNames.size() && !series.latest().empty(); ++place) {
         const bool named = place < timeline.holderNames.size();
         Layer layer{"Others", Ink{variantOf(Category::Other)}, levels(samples, plot.columns, 1 + place),
-                    series.latest()[1 + place]};
+                    held.at(place)};
         if (!anyAboveZero(layer.values)) continue;
         if (named) {
             const auto name = timeline.holderNames[place];
@@ -173,17 +239,18 @@ Plot Plotter::referencesByHolder() const {
 }
 
 Plot Plotter::references() const {
-    const auto& series = m_scene.trace.timeline.of(Track::References);
+    if (m_scene.trace.process.origin != Origin::Library) return {};
+    const auto& series = seriesOf(Track::References);
     Plot plot{"Refs", Unit::Count, columnsFor(series, kAreaPixels)};
-    plot.layers.push_back({"Kernel references", Ink::Accent, levels(Track::References, 0, plot.columns),
-                           series.latest().empty() ? 0 : series.latest().front(), true});
+    plot.layers.push_back(
+        {"Kernel references", Ink::Accent, levels(Track::References, 0, plot.columns), m_scene.references(), true});
     return plot;
 }
 
 Plot Plotter::rates(std::string title, Id cache) const {
     return {std::move(title),
             Unit::Count,
-            columnsFor(m_scene.trace.timeline.of(Track::Lookups, cache), kBarPixels, 64 * kMillisecond),
+            columnsFor(seriesOf(Track::Lookups, cache), kBarPixels, 64 * kMillisecond),
             {},
             true};
 }
@@ -212,8 +279,8 @@ Plot Plotter::evictions(Id cache) const {
 }
 
 Plot Plotter::hitRate(Id cache) const {
-    Plot plot{"Hits", Unit::Fraction,
-              columnsFor(m_scene.trace.timeline.of(Track::Lookups, cache), 2 * kAreaPixels, 32 * kMillisecond)};
+    if (m_scene.trace.process.isTorchSnapshot()) return {};
+    Plot plot{"Hits", Unit::Fraction, columnsFor(seriesOf(Track::Lookups, cache), 2 * kAreaPixels, 32 * kMillisecond)};
     plot.layers.push_back({"Hit rate", Ink::Hit, hitRates(cache, plot.columns, kSecond), {}, true});
     return plot;
 }
@@ -224,9 +291,11 @@ Tile Plotter::cacheTile(const Row& cache) const {
     const double lookups = sumOf(increases(Track::Lookups, cache.id, window));
     const double misses = sumOf(increases(Track::Misses, cache.id, window));
     const auto perSecond = static_cast<std::uint64_t>(std::ceil(lookups * kSecond / static_cast<double>(window.width)));
-    return {m_scene.text(cache.label), lookups > 0 ? formatFraction(1 - (misses / lookups)) : std::string(kUnknownText),
+    return {m_scene.text(cache.label),
+            lookups > 0 ? formatFraction(1 - (misses / lookups)) : std::string(kUnknownText),
             lookups > 0 ? formatCount(perSecond, "lookup") + "/s" : "no recent lookups",
-            hitRates(cache.id, sparklineColumns(), kSecond), cache.id};
+            hitRates(cache.id, sparklineColumns(), kSecond),
+            {Kind::Cache, cache.id}};
 }
 
 std::vector<Tile> Plotter::overviewTiles(std::optional<std::uint64_t> largestFreeBytes) const {
@@ -235,16 +304,15 @@ std::vector<Tile> Plotter::overviewTiles(std::optional<std::uint64_t> largestFre
     const auto& usage = state.usage(device);
     const auto columns = sparklineColumns();
     const auto* deviceRow = state.find(Kind::Device, device);
-    const auto peak = state.metric(device, Metric::PeakLiveBytes);
+    const auto peak = m_scene.total(device, Metric::PeakLiveBytes);
     const auto reserved = m_scene.reservedBytes(device);
     const auto untracked = state.metric(device, Metric::UntrackedBlocks).value_or(0);
-    const auto references = m_scene.trace.timeline.of(Track::References).latest();
 
     auto peakText = peak ? "peak " + formatBytes(*peak) : "no device yet";
     if (deviceRow != nullptr && deviceRow->amount != 0) peakText += " of " + formatBytes(deviceRow->amount);
     std::string freeText = reserved ? "nothing is reserved" : "not reported";
     if (largestFreeBytes) freeText = "largest free block " + formatBytes(*largestFreeBytes);
-    const auto allocations = formatCount(state.metric(device, Metric::Allocations).value_or(0), "allocation");
+    const auto allocations = formatCount(m_scene.total(device, Metric::Allocations).value_or(0), "allocation");
 
     std::vector<Tile> tiles{
         {"In use", formatBytes(usage.live.bytes), peakText, levels(Track::Memory, device, columns)},
@@ -253,10 +321,19 @@ std::vector<Tile> Plotter::overviewTiles(std::optional<std::uint64_t> largestFre
         {"Tensors", formatCount(usage.live.count),
          untracked > 0 ? formatCount(untracked) + " untracked" : allocations + " so far",
          levels(Track::Memory, device, columns, Timeline::kBlocksValue)},
-        {"Kernels loaded", formatCount(state.rows(Kind::Kernel).size()),
-         formatCount(references.empty() ? 0 : references.front(), "reference"), levels(Track::Kernels, 0, columns)},
-        {"Cache hits", std::string(kUnknownText), "no cache reported", {}},
     };
+    if (m_scene.trace.process.isTorchSnapshot()) return tiles;
+    if (const auto host = m_scene.residentHost(); host != 0) {
+        tiles.push_back({"Other RAM", formatBytes(state.metric(host, Metric::ResidentBytes).value_or(0)),
+                         "resident outside tensors", levels(Track::Resident, host, columns)});
+    } else if (m_scene.trace.process.origin == Origin::Library) {
+        tiles.push_back({"Kernels loaded",
+                         formatCount(state.rows(Kind::Kernel).size()),
+                         formatCount(m_scene.references(), "reference"),
+                         levels(Track::Kernels, 0, columns),
+                         {Kind::Kernel}});
+    }
+    tiles.push_back({"Cache hits", std::string(kUnknownText), "no cache reported", {}, {Kind::Cache}});
     if (const auto* cache = state.find(Kind::Cache, m_scene.mainCache())) {
         tiles.back() = cacheTile(*cache);
         tiles.back().label = "Cache hits: " + tiles.back().label;

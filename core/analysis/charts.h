@@ -1,16 +1,8 @@
 #pragma once
 
-#include <tenure/analysis/scene.h>
+#include <tenure/analysis/travel.h>
 
 namespace tenure {
-
-struct TimeRange {
-    Time from = 0;
-    Time to = 0;
-
-    [[nodiscard]] Time span() const { return to - from; }
-    bool operator==(const TimeRange&) const = default;
-};
 
 /// A colour by its meaning. The first kCategories are those of the categories.
 enum class Ink : std::uint8_t { Reserved = kCategories, Accent, Hit, Miss, Eviction };
@@ -23,7 +15,21 @@ struct Layer {
     bool isLine = false;        ///< Otherwise it is stacked on the layers before it.
 };
 
-/// Some layers on one scale.
+/// Something that lasted: a block or an annotation.
+struct Bar {
+    TimeRange time;
+    std::uint64_t bottom = 0;
+    std::uint64_t height = 0;
+    Ink ink = Ink::Accent;
+    Id block = 0;
+    std::string name;
+    std::string facts;
+};
+
+/// Puts each bar, the longest first, in the lowest place that is free for all its time.
+void stackBars(std::vector<Bar>& bars);
+
+/// Some layers, or bars, on one scale.
 struct Plot {
     std::string title;
     Unit unit = Unit::Count;
@@ -31,6 +37,7 @@ struct Plot {
     std::vector<Layer> layers;
     bool asBars = false;
     std::optional<std::uint64_t> limit; ///< A device's capacity.
+    std::vector<Bar> bars;
 };
 
 /// Plots on one time axis. The first is the main one, and the rest are lanes beneath it.
@@ -46,6 +53,8 @@ struct Chart {
     std::vector<Plot> plots;
     std::vector<TimeRange> gaps;
     std::vector<Pin> pins;
+    std::optional<Time> shown; ///< The moment of the pages, unless it is the latest.
+    bool hasTimes = true;
 };
 
 /// A headline figure.
@@ -54,25 +63,31 @@ struct Tile {
     std::string value;
     std::string context;
     std::vector<double> sparkline;
-    Id subject = 0;
+    Selection subject; ///< The kind says which page has more.
 };
 
 /// Makes plots and tiles for one stretch of time, drawn `pixels` wide. The cost follows the pixels, not the events.
 class Plotter {
 public:
-    Plotter(const Scene& scene, TimeRange range, std::size_t pixels)
-        : m_scene(scene), m_range(range), m_pixels(pixels) {}
+    /// `detail`, if any, is a close-up of that range.
+    Plotter(const Scene& scene, TimeRange range, std::size_t pixels, const Timeline* detail = nullptr)
+        : m_scene(scene), m_range(range), m_pixels(pixels), m_detail(detail) {}
 
+    /// A plot for which the source has nothing is without a title, and is left out.
     [[nodiscard]] Chart chart(std::vector<Plot> plots) const;
     [[nodiscard]] Plot memory() const;
     [[nodiscard]] Plot tensorCount() const;
+
+    [[nodiscard]] Plot annotations() const;
+    /// What the process holds in main memory besides its tensors.
+    [[nodiscard]] Plot outsideTensors() const;
     [[nodiscard]] Plot referencesByHolder() const;
     [[nodiscard]] Plot references() const;
     [[nodiscard]] Plot lookups(Id cache) const;
     [[nodiscard]] Plot hitRate(Id cache) const;
     [[nodiscard]] Plot evictions(Id cache) const;
 
-    /// In use, reserved, tensors, kernels and the main cache.
+    /// In use, reserved and tensors; and where the source has them, kernels and the main cache.
     [[nodiscard]] std::vector<Tile> overviewTiles(std::optional<std::uint64_t> largestFreeBytes) const;
     [[nodiscard]] Tile cacheTile(const Row& cache) const;
     [[nodiscard]] Columns sparklineColumns() const;
@@ -81,6 +96,7 @@ public:
     static constexpr Time kHitRateWindow = 5 * kSecond;
 
 private:
+    [[nodiscard]] const Series& seriesOf(Track track, Id subject = 0) const;
     /// Each is at least `pixels` wide. They are anchored to time, so a scrolling chart does not shimmer.
     [[nodiscard]] Columns columnsFor(const Series& series, double pixels, Time atLeast = 0) const;
     /// One value of a series, as at each column's peak.
@@ -96,6 +112,7 @@ private:
     const Scene& m_scene;
     TimeRange m_range;
     std::size_t m_pixels;
+    const Timeline* m_detail;
 };
 
 } // namespace tenure

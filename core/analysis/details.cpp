@@ -9,27 +9,14 @@
 namespace tenure {
 namespace {
 
-std::string nounOf(Kind kind) {
-    switch (kind) {
-    case Kind::Block: return "Tensor";
-    case Kind::Kernel: return "Kernel";
-    case Kind::Cache: return "Cache";
-    case Kind::Graph: return "Graph";
-    case Kind::Node: return "Graph node";
-    case Kind::Environ: return "Environ";
-    case Kind::Hold: return "Handle";
-    case Kind::Owner: return "Owner";
-    default: return "Service";
-    }
-}
-
 class Describer {
 public:
     Describer(const Scene& scene, const Row& row) : m_scene(scene), m_state(scene.state), m_row(row) {}
 
     Details describe(const TableSpec& spec) {
-        m_details = {
-            {m_row.kind, m_row.id}, nounOf(m_row.kind), format(spec.columns.front().get(m_scene, m_row), Unit::Text)};
+        m_details = {{m_row.kind, m_row.id},
+                     std::string(nounOf(m_row.kind)),
+                     format(spec.columns.front().get(m_scene, m_row), Unit::Text)};
         for (const auto& column : std::span(spec.columns).subspan(1)) {
             if (column.look == Look::Trend || column.key == "holders" || column.key == "taken_at") continue;
             Selection link;
@@ -76,13 +63,10 @@ private:
 
     void addStack(Ref stack) {
         if (stack == 0 || !m_stacks.emplace(stack, true).second) return;
-        for (auto frames = m_scene.trace.texts[stack]; !frames.empty();) {
-            const auto frame = frames.substr(0, frames.find('\n'));
-            frames.remove_prefix(std::min(frame.size() + 1, frames.size()));
-            const auto tab = frame.find('\t');
-            if (tab == 0 || tab == std::string_view::npos) continue;
-            const auto file = frame.substr(tab + 1);
-            add("Taken at", frame.substr(0, tab), printable(file.substr(file.rfind('/') + 1)));
+        for (const auto frame : m_scene.trace.site(stack).frames) {
+            const auto place = frame.ends_with(')') ? frame.rfind(" (") : std::string_view::npos;
+            add("Taken at", frame.substr(0, place),
+                place == std::string_view::npos ? "" : printable(frame.substr(place + 2, frame.size() - place - 3)));
         }
     }
 
@@ -144,7 +128,7 @@ private:
         for (const auto* hold : m_scene.holdsOn(Role::KernelReference, m_row.id)) {
             if (m_details.warning.empty() || m_scene.isLeaking(hold->owner)) addStack(hold->stack);
         }
-        if (const auto* changes = lookUp(m_scene.trace.journal.referenceChanges, m_row.id)) {
+        if (const auto* changes = lookUp(m_scene.journal.referenceChanges, m_row.id)) {
             constexpr std::ptrdiff_t kShown = 6;
             for (auto change = changes->rbegin(); change != changes->rend() && change - changes->rbegin() < kShown;
                  ++change) {
@@ -172,12 +156,13 @@ private:
     }
 
     void describeOwner() {
-        for (std::size_t category = 0; category < kCategories; ++category) {
-            if (const auto* tally = lookUp(m_state.holdings(), Holding{m_scene.device, m_row.id, category})) {
-                add("Memory", fmt::format("{} ({})", kCategoryNames[category], formatCount(tally->count)),
-                    formatBytes(tally->bytes));
-            }
+        std::map<std::size_t, Tally> byCategory;
+        for (const auto& [holding, tally] : m_state.holdings()) {
+            if (holding.device == m_scene.device && holding.owner == m_row.id) byCategory[holding.category] += tally;
         }
+        for (const auto& [category, tally] : byCategory)
+            add("Memory", fmt::format("{} ({})", kCategoryNames.at(category), formatCount(tally.count)),
+                formatBytes(tally.bytes));
         eachWhere(m_state.rows(Kind::Graph), &Row::owner, m_row.id, [&](const Row& row) { addObject("Graphs", &row); });
         eachWhere(m_state.rows(Kind::Environ), &Row::owner, m_row.id,
                   [&](const Row& row) { addObject("Environs", &row); });
@@ -216,7 +201,7 @@ Details asGone(Details last) {
     if (last.of.kind == Kind::Kernel) last.warningTitle = "Unloaded";
     last.warning = last.sections.empty()
                        ? "It was given back before it could be inspected. Pause to look at short-lived objects."
-                       : "The program has given this back. These are its last known facts.";
+                       : "It is not held at this moment. These are its last known facts.";
     return last;
 }
 

@@ -142,7 +142,7 @@ std::string_view titleOf(FindingKind kind) {
 std::vector<Finding> findProblems(const Scene& scene) {
     std::vector<Finding> findings;
     findLeaks(scene, findings);
-    for (const auto& incident : scene.trace.journal.incidents) {
+    for (const auto& incident : scene.journal.incidents) {
         if (incident.mark.kind == Kind::OutOfMemory) {
             findings.push_back(outOfMemory(scene, incident));
         } else {

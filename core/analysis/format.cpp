@@ -74,11 +74,20 @@ std::string format(const Value& value, Unit unit) {
     case Unit::Number: return std::to_string(*number);
     case Unit::Duration: return formatDuration(time);
     case Unit::Moment: return formatMoment(time, 1);
+    case Unit::Instant: return formatMoment(time, 6);
     case Unit::Ago:
         if (time >= 60 * kSecond && time < 3600 * kSecond) return fmt::format("{} min ago", time / kSecond / 60);
         return time < kSecond ? "now" : formatDuration(time / kSecond * kSecond) + " ago";
     default: return formatCount(*number);
     }
+}
+
+std::string formatEvent(Time time) {
+    return "event " + formatCount(static_cast<std::uint64_t>(std::max<Time>(time, 0) / kUntimedEvent));
+}
+
+std::string formatProcess(const ProcessInfo& process) {
+    return printable(process.name) + (process.pid != 0 ? fmt::format(" · pid {}", process.pid) : "");
 }
 
 std::string quote(std::string_view name) {

@@ -2,7 +2,7 @@
 
 // How figures are written for people. No locale changes it.
 
-#include <tenure/events/row.h>
+#include <tenure/events/event.h>
 
 #include <optional>
 #include <string>
@@ -20,9 +20,10 @@ enum class Unit : std::uint8_t {
     Bytes,
     Hexadecimal,
     Fraction,
-    Duration, ///< Nanoseconds, as are the next two.
+    Duration, ///< Nanoseconds, as are the next three.
     Moment,
     Ago,
+    Instant, ///< A moment, to the microsecond.
 };
 
 [[nodiscard]] inline Value valueOf(std::optional<std::uint64_t> known) {
@@ -44,6 +45,10 @@ inline constexpr std::string_view kUnknownText = "–";
 [[nodiscard]] std::string formatDuration(Time nanoseconds);
 /// "3:57", or with `decimals`, "3:57.25".
 [[nodiscard]] std::string formatMoment(Time time, int decimals = 0);
+/// "event 1,204", for a time in a file that has none.
+[[nodiscard]] std::string formatEvent(Time time);
+/// "train.py · pid 4242", or the name alone where the id is unknown.
+[[nodiscard]] std::string formatProcess(const ProcessInfo& process);
 [[nodiscard]] std::string quote(std::string_view name);
 
 /// Users' text on one line, with control characters and direction overrides spelt out, so that it can neither drive a

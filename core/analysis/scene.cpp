@@ -31,12 +31,32 @@ Result<Id> findDevice(const Trace& trace, std::string_view name) {
                 "there is no device " + std::string(name) + "; the source has " + (known.empty() ? "none" : known));
 }
 
-Scene::Scene(const Trace& whole, Id onDevice) : trace(whole), state(whole.state), now(whole.now), device(onDevice) {
+Scene::Scene(const Trace& whole, const Moment& at, Id onDevice)
+    : trace(whole), moment(at), state(at.state), journal(at.journal), now(at.now), device(onDevice) {
     if (state.find(Kind::Device, device) != nullptr) return;
     const auto all = devices();
-    const auto busiest =
-        std::ranges::max_element(all, {}, [&](const Row* row) { return state.metric(row->id, Metric::PeakLiveBytes); });
+    const auto busiest = std::ranges::max_element(all, {}, [&](const Row* row) {
+        return std::max(trace.state.metric(row->id, Metric::PeakLiveBytes).value_or(0),
+                        trace.observedOn(row->id).peakLiveBytes);
+    });
     device = busiest != all.end() ? (*busiest)->id : 0;
+}
+
+std::string Scene::when(Time time) const {
+    if (!trace.process.hasTimes()) return formatEvent(time);
+    return formatMoment(time, trace.now < 60 * kSecond ? 3 : 1);
+}
+
+std::optional<Time> Scene::sinceOf(const Row& row) const {
+    return row.has(flag::kOlder) || !trace.process.hasTimes() ? std::nullopt : std::optional(row.since);
+}
+
+std::vector<std::string> Scene::warnings() const {
+    auto sentences = trace.warnings;
+    for (const auto* note : oldestFirst(trace.state.rows(Kind::Note))) {
+        if (note->is(Topic::Warning)) sentences.push_back(text(note->label));
+    }
+    return sentences;
 }
 
 RowList Scene::devices() const {
@@ -55,8 +75,27 @@ Value Scene::deviceName(Id id) const {
 }
 
 std::optional<std::uint64_t> Scene::reservedBytes(Id id) const {
-    if (!state.metric(id, Metric::PeakReservedBytes)) return std::nullopt;
+    if (!total(id, Metric::PeakReservedBytes)) return std::nullopt;
     return state.usage(id).reservedBytes;
+}
+
+/// The program's own totals survive lost events, but are only sampled; the events give the very moment.
+std::optional<std::uint64_t> Scene::total(Id id, Metric metric) const {
+    const auto seen = moment.observedOn(id);
+    auto figure = metric == Metric::Allocations ? seen.allocations : seen.peakLiveBytes;
+    if (metric == Metric::PeakReservedBytes) figure = seen.peakReservedBytes;
+    const auto kept = state.metric(id, metric);
+    if (metric == Metric::Allocations && kept && trace.process.isTorchSnapshot()) return kept;
+    if (!kept && figure == 0 && !trace.state.metric(id, metric)) return std::nullopt;
+    return std::max(kept.value_or(0), figure);
+}
+
+std::string Scene::holderName(const Holding& holding, bool withLines) const {
+    if (holding.owner != 0) return ownerName(holding.owner);
+    const auto& site = trace.site(holding.stack);
+    if (!site.name.empty()) return withLines ? site.name : site.function;
+    if (holding.isOlder) return "allocated before recording began";
+    return trace.process.origin == Origin::Library ? ownerName(0) : "no stack recorded";
 }
 
 bool Scene::isGone(Id owner) const {
@@ -73,7 +112,8 @@ std::string Scene::ownerName(Id owner) const {
 bool Scene::isLeaking(Id owner) const {
     const auto* row = state.find(Kind::Owner, owner);
     if (row == nullptr || !row->has(flag::kClosed)) return false;
-    return trace.liveness == Liveness::Exited || static_cast<std::uint64_t>(now) >= row->key + (kSecond / 2);
+    return (isLatest() && trace.liveness == Liveness::Exited) ||
+           static_cast<std::uint64_t>(now) >= row->key + (kSecond / 2);
 }
 
 bool Scene::isLeaked(const Row& block) const {
@@ -132,6 +172,19 @@ const Row* Scene::storedBlock(std::uint64_t key) const {
         if (block != nullptr && (found == nullptr || state.deviceOf(*block) == device)) found = block;
     }
     return found;
+}
+
+std::uint64_t Scene::references() const {
+    std::uint64_t sum = 0;
+    for (const auto& [id, hold] : state.holds(Role::KernelReference)) sum += hold.amount;
+    return sum;
+}
+
+Id Scene::residentHost() const {
+    for (const auto& [id, row] : trace.state.rows(Kind::Device)) {
+        if (trace.state.metric(id, Metric::ResidentBytes)) return id;
+    }
+    return 0;
 }
 
 std::optional<std::uint64_t> Scene::hits(Id cache) const {

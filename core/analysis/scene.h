@@ -22,14 +22,25 @@ using RowList = std::vector<const Row*>;
 class Scene {
 public:
     /// A device that the trace lacks gives the one with the highest peak.
-    explicit Scene(const Trace& whole, Id onDevice = 0);
+    explicit Scene(const Trace& whole, Id onDevice = 0) : Scene(whole, whole, onDevice) {}
+    Scene(const Trace& whole, const Moment& at, Id onDevice = 0);
 
     const Trace& trace;
+    const Moment& moment;
     const State& state;
+    const Journal& journal;
     Time now;
     Id device;
 
     [[nodiscard]] std::string text(Ref ref) const { return std::string(trace.texts[ref]); }
+    [[nodiscard]] bool isLatest() const { return &moment == &trace; }
+    /// "3:57.2", or in a file without times, "event 1,204".
+    [[nodiscard]] std::string when(Time time) const;
+    /// Unknown for a block that is older than the history, and in a file without times.
+    [[nodiscard]] std::optional<Time> sinceOf(const Row& row) const;
+    /// What is wrong with the source, a sentence each.
+    [[nodiscard]] std::vector<std::string> warnings() const;
+
     /// In order of kind and index.
     [[nodiscard]] RowList devices() const;
     [[nodiscard]] static DeviceKey keyOf(const Row& device);
@@ -38,6 +49,11 @@ public:
     /// Unknown where no allocator has ever reported what it reserves.
     [[nodiscard]] std::optional<std::uint64_t> reservedBytes(Id id) const;
 
+    /// The peak in use, the peak reserved or the allocations, up to this moment.
+    [[nodiscard]] std::optional<std::uint64_t> total(Id id, Metric metric) const;
+
+    /// Its owner, or for blocks that have none, the code that allocated them.
+    [[nodiscard]] std::string holderName(const Holding& holding, bool withLines = true) const;
     [[nodiscard]] bool isGone(Id owner) const;
     /// "summariser", or once closed, "summariser (gone)".
     [[nodiscard]] std::string ownerName(Id owner) const;
@@ -55,6 +71,11 @@ public:
     [[nodiscard]] const RowList& nodesOf(Id graph) const;
     /// The block stored under a node's key, preferably on this device.
     [[nodiscard]] const Row* storedBlock(std::uint64_t key) const;
+
+    /// To all kernels.
+    [[nodiscard]] std::uint64_t references() const;
+    /// The host device, where the process reports its resident memory; otherwise zero.
+    [[nodiscard]] Id residentHost() const;
 
     [[nodiscard]] std::optional<std::uint64_t> hits(Id cache) const;
     /// The cache that headlines show: the busiest open one with a capacity, or else the busiest.

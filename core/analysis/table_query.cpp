@@ -34,7 +34,7 @@ public:
             runGrouped(page);
         } else {
             auto list = collect([&](const Row& row) { note(page, {1, barOf(row)}); });
-            appendWindow(page, list, TableRow::Depth::Flat);
+            appendWindow(page, list, 0);
         }
         for (auto& row : page.rows) row.bar /= static_cast<double>(std::max<std::uint64_t>(m_largest, 1));
         return page;
@@ -65,13 +65,6 @@ private:
         std::vector<Entry> entries;
         std::size_t offered = 0;
         bool full = false; ///< Then nothing after the entry at `wanted` can matter.
-    };
-    struct Group {
-        Tally tally;
-        std::optional<std::size_t> category;
-        Id owner = 0;
-        bool expanded = false;
-        Shortlist members;
     };
 
     /// Unknown values come last either way, and ties keep one order from frame to frame.
@@ -129,13 +122,12 @@ private:
     }
 
     void note(TablePage& page, Tally tally) {
-        page.matched.count += tally.count;
-        page.matched.bytes += tally.bytes;
+        page.matched += tally;
         m_largest = std::max(m_largest, tally.bytes);
     }
 
     /// Only the rows on screen are put in order.
-    void appendWindow(TablePage& page, Shortlist& list, TableRow::Depth depth) {
+    void appendWindow(TablePage& page, Shortlist& list, std::size_t level) {
         auto& entries = list.entries;
         const auto skipped = std::min(m_query.first - std::min(m_query.first, page.totalRows), entries.size());
         const auto taken = std::min(m_query.count - page.rows.size(), entries.size() - skipped);
@@ -145,15 +137,21 @@ private:
         if (skipped > 0)
             std::ranges::nth_element(entries, entries.begin() + static_cast<std::ptrdiff_t>(skipped), order());
         std::ranges::partial_sort(rest, rest.begin() + static_cast<std::ptrdiff_t>(taken), order());
-        for (const auto& entry : rest.first(taken)) page.rows.push_back(present(*entry.row, depth));
+        for (const auto& entry : rest.first(taken)) page.rows.push_back(present(*entry.row, level));
     }
 
-    [[nodiscard]] TableRow present(const Row& row, TableRow::Depth depth) const {
-        TableRow shown{
-            .id = row.id, .selection = {m_spec.kind, row.id}, .depth = depth, .bar = static_cast<double>(barOf(row))};
+    [[nodiscard]] TableRow present(const Row& row, std::size_t level) const {
+        TableRow shown{.id = row.id,
+                       .selection = {m_spec.kind, row.id},
+                       .depth = level == 0 ? TableRow::Depth::Flat : TableRow::Depth::Child,
+                       .bar = static_cast<double>(barOf(row)),
+                       .level = level};
         for (const auto& column : m_spec.columns) shown.cells.push_back(column.get(m_scene, row));
         if (m_query.table == TableId::Tensors || m_query.table == TableId::Holders) shown.category = row.category();
-        if (m_query.table == TableId::Holders) shown.selection = {Kind::Owner, row.owner};
+        if (m_query.table == TableId::Holders && row.owner != 0) shown.selection = {Kind::Owner, row.owner};
+        if (const auto* block =
+                m_query.table == TableId::Events ? m_scene.state.find(Kind::Block, row.target) : nullptr)
+            shown.selection = {Kind::Block, block->id};
         shown.leaked =
             row.kind == Kind::Block ? m_scene.isLeaked(row) : row.kind != Kind::None && m_scene.isLeaking(row.owner);
         if (row.kind == Kind::Kernel) {
@@ -169,59 +167,51 @@ private:
 
     /// Collapsed groups come from the running totals, so they cost nothing for each tensor.
     void runGrouped(TablePage& page) {
-        std::map<std::string, Group> groups;
-        HashMap<Id, Group*> byKey;
-        const auto groupOf = [&](Id owner, std::size_t category) -> Group& {
-            const bool byOwner = m_query.grouping == Grouping::Owner;
-            auto*& group = byKey[byOwner ? owner : category];
-            if (group != nullptr) return *group;
-            const auto name = byOwner ? m_scene.ownerName(owner) : std::string(kCategoryNames[category]);
-            group = &groups[name];
-            group->expanded = !m_words.empty() || m_query.expanded.contains(name);
-            if (byOwner && (group->owner == 0 || owner < group->owner)) group->owner = owner;
-            if (!byOwner) group->category = category;
-            return *group;
-        };
-        const auto add = [](Group& group, Tally tally) {
-            group.tally = {group.tally.count + tally.count, group.tally.bytes + tally.bytes};
-        };
-        for (const auto& [holding, tally] : m_scene.state.holdings()) {
-            if (m_words.empty() && holding.device == m_scene.device)
-                add(groupOf(holding.owner, holding.category), tally);
-        }
-        if (!m_words.empty() || std::ranges::any_of(groups, [](const auto& group) { return group.second.expanded; })) {
+        const bool filtered = !m_words.empty();
+        RowList matching;
+        HashMap<Holding, Tally> matchingSums;
+        if (filtered) {
             m_spec.each(m_scene, 0, [&](const Row& block) {
                 if (!matches(block)) return;
-                auto& group = groupOf(block.owner, block.category());
-                if (!m_words.empty()) add(group, {1, block.amount});
-                if (group.expanded) offer(group.members, block);
+                matching.push_back(&block);
+                matchingSums[Holding::of(m_scene.device, block)] += {1, block.amount};
             });
         }
-
-        std::vector<std::pair<const std::string, Group>*> ordered;
-        ordered.reserve(groups.size());
-        for (auto& group : groups) ordered.push_back(&group);
         const bool byName = &m_sortBy == &m_spec.columns.front();
-        if (!byName)
-            std::ranges::stable_sort(ordered, std::greater(),
-                                     [](const auto* group) { return group->second.tally.bytes; });
-        if (m_query.reversed && (byName || m_sortBy.look == Look::Bar)) std::ranges::reverse(ordered);
-        for (auto* entry : ordered) {
-            auto& [name, group] = *entry;
-            note(page, group.tally);
+        const auto groups = groupBlocks(m_scene, filtered ? matchingSums : m_scene.state.holdings(),
+                                        {m_query.grouping, filtered ? nullptr : &m_query.expanded, byName,
+                                         m_query.reversed && (byName || m_sortBy.look == Look::Bar)});
+
+        std::vector<Shortlist> lists(groups.size());
+        HashMap<Holding, Shortlist*> listOf;
+        for (std::size_t index = 0; index < groups.size(); ++index) {
+            for (const auto& holding : groups[index].members) listOf[holding] = &lists[index];
+        }
+        const auto sort = [&](const Row& block) {
+            if (auto* const* list = lookUp(listOf, Holding::of(m_scene.device, block))) offer(**list, block);
+        };
+        if (!filtered && !listOf.empty()) m_spec.each(m_scene, 0, sort);
+        for (const auto* block : matching) sort(*block);
+
+        for (std::size_t index = 0; index < groups.size(); ++index) {
+            const auto& group = groups[index];
+            if (group.level == 0) note(page, group.tally);
             if (page.totalRows++ >= m_query.first && page.rows.size() < m_query.count)
-                page.rows.push_back(present(name, group));
-            appendWindow(page, group.members, TableRow::Depth::Child);
+                page.rows.push_back(present(group));
+            appendWindow(page, lists[index], group.level + 1);
         }
     }
 
-    [[nodiscard]] TableRow present(const std::string& name, const Group& group) const {
-        TableRow shown{.selection = {group.owner != 0 ? Kind::Owner : Kind::None, group.owner},
+    [[nodiscard]] TableRow present(const BlockGroup& group) const {
+        const auto owner = m_query.grouping == Grouping::Owner ? group.owner : 0;
+        TableRow shown{.selection = {owner != 0 ? Kind::Owner : Kind::None, owner},
                        .depth = group.expanded ? TableRow::Depth::Expanded : TableRow::Depth::Collapsed,
                        .cells = std::vector<Value>(m_spec.columns.size(), std::string()),
                        .category = group.category,
-                       .bar = static_cast<double>(group.tally.bytes)};
-        shown.cells[0] = name;
+                       .bar = static_cast<double>(group.tally.bytes),
+                       .level = group.level,
+                       .path = group.path};
+        shown.cells[0] = group.name;
         shown.cells[1] = formatCount(group.tally.count, "tensor");
         shown.cells[m_bar] = group.tally.bytes;
         return shown;

@@ -1,12 +1,11 @@
 #pragma once
 
+#include <tenure/analysis/block_groups.h>
 #include <tenure/analysis/tables.h>
 
 #include <set>
 
 namespace tenure {
-
-enum class Grouping : std::uint8_t { None, Owner, Category };
 
 struct TableQuery {
     TableId table = TableId::Tensors;
@@ -15,7 +14,7 @@ struct TableQuery {
     std::optional<std::size_t> sortColumn;
     bool reversed = false;              ///< From the column's natural order.
     Grouping grouping = Grouping::None; ///< For tensors.
-    std::set<std::string> expanded;     ///< Names of groups. While there is a filter, all are.
+    std::set<std::string> expanded;     ///< Paths of groups. While there is a filter, all are.
     std::size_t first = 0;
     std::size_t count = ~std::size_t{0};
 
@@ -25,7 +24,7 @@ struct TableQuery {
 struct TableRow {
     enum class Depth : std::uint8_t { Flat, Collapsed, Expanded, Child };
 
-    Id id = 0; ///< Zero for a group, which its first cell names.
+    Id id = 0; ///< Zero for a group.
     Selection selection;
     Depth depth = Depth::Flat;
     std::vector<Value> cells;
@@ -33,6 +32,8 @@ struct TableRow {
     bool leaked = false;
     double bar = 0;
     std::vector<double> trend;
+    std::size_t level = 0; ///< The groups that it is within.
+    std::string path;      ///< Of a group.
 
     bool operator==(const TableRow&) const = default;
 };

@@ -1,5 +1,7 @@
 #include <tenure/analysis/tables.h>
 
+#include <tenure/analysis/events_table.h>
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -31,7 +33,38 @@ Value keyOf(S, R row) {
 Value targetOf(S, R row) {
     return row.target;
 }
+Value sinceOf(S scene, R row) {
+    return scene.sinceOf(row) ? Value(static_cast<std::uint64_t>(row.since)) : Value();
+}
+
+Value siteNameOf(S scene, R row) {
+    const auto& site = scene.trace.site(row.stack).name;
+    return site.empty() ? Value() : site;
+}
+
+Value poolNameOf(S scene, R row) {
+    const auto* pool = row.kind == Kind::Pool ? &row : scene.state.find(Kind::Pool, row.parent);
+    return pool != nullptr ? labelOf(scene, *pool) : Value();
+}
+
+/// Known for the pools that serve one stream, and for their blocks.
+Value streamOf(S scene, R row) {
+    const auto* pool = row.kind == Kind::Pool ? &row : scene.state.find(Kind::Pool, row.parent);
+    return pool != nullptr && pool->has(flag::kOneStream) ? Value(row.target) : Value();
+}
+
+const PoolLayout& layoutOf(S scene, R pool) {
+    return scene.state.layouts().at(pool.id);
+}
+
+void eachPool(S scene, Id, const RowSink& sink) {
+    for (const auto& [id, pool] : scene.state.rows(Kind::Pool)) {
+        if (pool.parent == scene.device && layoutOf(scene, pool).rowCount > 1) sink(pool);
+    }
+}
+
 Value ageOf(S scene, R row) {
+    if (!scene.sinceOf(row)) return {};
     return static_cast<std::uint64_t>(std::max<Time>(scene.now - row.since, 0));
 }
 template <Metric Which> Value metricOf(S scene, R row) {
@@ -85,26 +118,26 @@ void eachBlock(S scene, Id, const RowSink& sink) {
 
 /// Owners of one name count as one holder, or a thousand requests would be a thousand rows. key: blocks; amount: bytes.
 void eachHolder(S scene, Id, const RowSink& sink) {
-    HashMap<std::uint64_t, Row> holders;
+    HashMap<std::pair<std::string, std::uint8_t>, Row> holders;
     for (const auto& [holding, tally] : scene.state.holdings()) {
         if (holding.device != scene.device) continue;
-        const auto* owner = scene.state.find(Kind::Owner, holding.owner);
-        const auto name =
-            owner != nullptr ? (std::uint64_t{owner->label} * 2) + 2 + (owner->has(flag::kClosed) ? 1 : 0) : 0;
-        const auto id = (name * kCategories) + holding.category + 1;
-        auto& row =
-            holders.try_emplace(id, Row{.id = id, .owner = holding.owner, .variant = variantOf(holding.category)})
-                .first->second;
+        const std::pair key(scene.holderName(holding), holding.category);
+        const Row first{.id = boost::hash_value(key) | 1,
+                        .owner = holding.owner,
+                        .stack = holding.stack,
+                        .variant = holding.category,
+                        .flags = holding.isOlder ? flag::kOlder : std::uint16_t{0}};
+        auto& row = holders.try_emplace(key, first).first->second;
         row.owner = std::min(row.owner, holding.owner);
         row.key += tally.count;
         row.amount += tally.bytes;
     }
-    for (const auto& [id, row] : holders) sink(row);
+    for (const auto& [key, row] : holders) sink(row);
 }
 
 /// key: misses; target: evictions; amount: nanoseconds.
 void eachMissedKey(S scene, Id cache, const RowSink& sink) {
-    const auto* keys = lookUp(scene.trace.journal.missedKeys, cache != 0 ? cache : scene.mainCache());
+    const auto* keys = lookUp(scene.journal.missedKeys, cache != 0 ? cache : scene.mainCache());
     if (keys == nullptr) return;
     for (const auto& [hash, key] : *keys) {
         sink({.id = hash,
@@ -126,12 +159,12 @@ std::vector<TableSpec> makeTableSpecs() {
     const Column owner{"owner", "Owner", "For whom it was taken. One that is gone should hold nothing.",
                        Text,    Muted,   [](S scene, R row) -> Value { return scene.ownerName(row.owner); }};
     const Column age{"age_ns", "Age", "How long it has been held.", Duration, Muted, ageOf};
-    const Column since{"since_ns", "Since", "When it was taken, from the program's start.",
-                       Moment,     Hidden,  [](S, R row) -> Value { return static_cast<std::uint64_t>(row.since); }};
+    const Column since{"since_ns", "Since", "When it was taken, from the program's start.", Moment, Hidden, sinceOf};
     const Column device{"device", "Device", "The device that it is on.",
                         Text,     Hidden,   [](S scene, R row) { return scene.deviceName(scene.state.deviceOf(row)); }};
-    const Column site{"taken_at", "Taken at", "The call that took it.",
-                      Text,       Hidden,     [](S scene, R row) { return callSite(scene, row.stack); }};
+    const Column site{"taken_at", "Taken at", "The call that took it.", Text, Hidden, siteNameOf};
+    const Column stream{"stream",    "Stream", "The stream whose requests it serves; 0x0 is the default stream.",
+                        Hexadecimal, Muted,    streamOf};
     const auto shown = [](Column column, Look look) {
         column.look = look;
         return column;
@@ -142,7 +175,8 @@ std::vector<TableSpec> makeTableSpecs() {
          Kind::Block,
          {name,
           {"type", "Type", "Element type and shape.", Text, Muted, detailOf},
-          owner,
+          {"owner", "Owner", "For whom it was taken, or the code that allocated it.", Text, Muted,
+           [](S scene, R row) -> Value { return scene.holderName(Holding::of(0, row)); }},
           {"category", "Category", "What the memory is for.", Text, Muted,
            [](S, R row) -> Value { return std::string(kCategoryNames[row.category()]); }},
           age,
@@ -150,15 +184,17 @@ std::vector<TableSpec> makeTableSpecs() {
           device,
           {"address", "Address", "Where it starts on the device.", Hexadecimal, Hidden, keyOf},
           since,
-          site},
+          site,
+          {"pool", "Pool", "", Text, Hidden, poolNameOf},
+          shown(stream, Hidden)},
          5,
          eachBlock},
         {TableId::Holders,
          "holders",
          Kind::None,
-         {{"holder", "Holder", "An owner, and what the memory is for.", Text, Plain,
+         {{"holder", "Holder", "An owner or the code that allocated, and what the memory is for.", Text, Plain,
            [](S scene, R row) -> Value {
-               return fmt::format("{} · {}", scene.ownerName(row.owner), kCategoryNames[row.category()]);
+               return fmt::format("{} · {}", scene.holderName(Holding::of(0, row)), kCategoryNames[row.category()]);
            }},
           {"tensors", "Tensors", "Live blocks.", Count, Plain, keyOf},
           {"bytes", "Size", "Bytes requested, before rounding.", Bytes, Bar, amountOf}},
@@ -287,6 +323,23 @@ std::vector<TableSpec> makeTableSpecs() {
           site},
          0,
          eachOfKind<Kind::Owner>},
+        {TableId::Pools,
+         "pools",
+         Kind::Pool,
+         {name,
+          stream,
+          {"tensors", "Tensors", "Live blocks.", Count, Muted,
+           [](S scene, R row) -> Value { return layoutOf(scene, row).live.count; }},
+          {"bytes", "In use", "Bytes requested, before rounding.", Bytes, Plain,
+           [](S scene, R row) -> Value { return layoutOf(scene, row).live.bytes; }},
+          {"reserved_bytes", "Reserved", "Taken from the device.", Bytes, Plain,
+           [](S scene, R row) {
+               return row.has(flag::kSegments) ? Value(layoutOf(scene, row).reservedBytes) : Value();
+           }},
+          device},
+         4,
+         eachPool},
+        eventsTable(),
     };
 }
 
@@ -297,13 +350,11 @@ const std::vector<TableSpec>& tableSpecs() {
     return kSpecs;
 }
 
-Value callSite(const Scene& scene, Ref stack) {
-    auto frame = scene.trace.texts[stack];
-    frame = frame.substr(0, frame.find('\n'));
-    const auto tab = frame.find('\t');
-    if (tab == std::string_view::npos || tab == 0) return {};
-    const auto file = frame.substr(tab + 1);
-    return fmt::format("{} ({})", frame.substr(0, tab), file.substr(file.rfind('/') + 1));
+std::string_view nounOf(Kind kind) {
+    constexpr std::array<std::string_view, kStateKinds> kNouns{
+        "",       "Device", "Pool",       "Owner",   "Cache",  "Service",    "Segment", "Tensor",
+        "Kernel", "Graph",  "Graph node", "Environ", "Handle", "Annotation", "Note",    "Counter"};
+    return isState(kind) ? kNouns.at(variantOf(kind)) : "";
 }
 
 } // namespace tenure

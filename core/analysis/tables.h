@@ -20,7 +20,9 @@ enum class TableId : std::uint8_t {
     Services,
     Environs,
     Handles,
-    Owners
+    Owners,
+    Pools,
+    Events
 };
 
 enum class Look : std::uint8_t {
@@ -52,13 +54,13 @@ struct TableSpec {
     void (*each)(const Scene&, Id subject, const RowSink&) = nullptr;
 };
 
+/// "Tensor", "Graph node".
+[[nodiscard]] std::string_view nounOf(Kind kind);
+
 /// In the order of TableId.
 [[nodiscard]] const std::vector<TableSpec>& tableSpecs();
 [[nodiscard]] inline const TableSpec& tableSpec(TableId id) {
     return tableSpecs()[static_cast<std::size_t>(id)];
 }
-
-/// The innermost frame of a stack, as "Model::load (model.cpp:88)".
-[[nodiscard]] Value callSite(const Scene& scene, Ref stack);
 
 } // namespace tenure

@@ -20,11 +20,11 @@ inline constexpr Time kSecond = 1000 * kMillisecond;
 inline constexpr Ref kUnrecordedText = 1;
 
 /// What a row is, and so what its fields mean. A kind refers only to kinds above it, which is the order of a
-/// checkpoint.
+/// checkpoint. Recordings hold these numbers, and those of the enumerations below.
 enum class Kind : std::uint8_t {
     None,
     Device,  ///< variant: DeviceKind; key: index; amount: capacity in bytes
-    Pool,    ///< parent: device; amount: the granule to which blocks are rounded
+    Pool,    ///< parent: device; amount: the granule to which blocks are rounded; target: its stream, with kOneStream
     Owner,   ///< key: when it was closed
     Cache,   ///< parent: device; amount: entry budget; key: byte budget; detail: policy
     Service, ///< A store, graph session, runner or back end. parent: device; detail: which of those
@@ -35,10 +35,12 @@ enum class Kind : std::uint8_t {
     Node,    ///< parent: graph; key: position; detail: operation
     Environ, ///< key: handle
     Hold,    ///< variant: Role; parent: container; target: what is held; amount: count; label: the owner's name
+    Span,    ///< An annotation that is open. target: its thread
+    Note,    ///< What the source has to say. variant: Topic; label: a sentence, or a setting's name; detail: its value
     Counter, ///< parent: subject; variant: Metric; amount: value
-    // Marks, which change no state:
-    Step,        ///< amount: step number
-    Lookup,      ///< parent: cache; key: hash; variant: Outcome; amount: nanoseconds to build; target: bytes
+             // Marks, which change no state:
+    Step,    ///< amount: step number
+    Lookup,  ///< parent: cache; key: hash; variant: Outcome; amount: nanoseconds to build; target: bytes
     OutOfMemory, ///< parent: device; amount: request; key: free on the device; target: free in the pool
     Misuse,      ///< label: what was refused
     Gap,         ///< amount: events lost; since: when the reader last had them all
@@ -66,6 +68,8 @@ enum class Role : std::uint8_t {
     Link,         ///< From a graph node to an input node, a kernel, or the `key` of a stored tensor. It only points.
 };
 
+enum class Topic : std::uint8_t { Warning, Setting };
+
 enum class Outcome : std::uint8_t { Hit, Miss, Insert, Eviction };
 
 /// Totals that the writer keeps, so they stay exact however far a reader falls behind.
@@ -83,18 +87,24 @@ enum class Metric : std::uint8_t {
     CachedBytes,
     MissNanoseconds,
     Launches,
-    LastLaunch,   ///< A time.
-    OutsideBytes, ///< Of a device: held, but by none of the process's pools.
+    LastLaunch,    ///< A time.
+    OutsideBytes,  ///< Of a device: held, but by none of the process's pools.
+    ResidentBytes, ///< Of the host: the process's own resident memory, less its blocks there.
 };
-inline constexpr std::size_t kMetrics = static_cast<std::size_t>(Metric::OutsideBytes) + 1;
+inline constexpr std::size_t kMetrics = static_cast<std::size_t>(Metric::ResidentBytes) + 1;
 
 namespace flag {
-inline constexpr std::uint8_t kClosed = 1;     ///< An owner or cache that has ended, or a graph no longer registered.
-inline constexpr std::uint8_t kSegments = 2;   ///< A pool that reports what it reserves.
-inline constexpr std::uint8_t kContiguous = 4; ///< A pool whose blocks may span segments that touch.
-inline constexpr std::uint8_t kSaved = 8;      ///< A graph saved into the graph session.
-inline constexpr std::uint8_t kHasSource = 16; ///< A graph with a source graph.
-inline constexpr std::uint8_t kCaptured = 32;  ///< A graph with an executable form.
+inline constexpr std::uint16_t kClosed = 1;     ///< An owner or cache that has ended, or a graph no longer registered.
+inline constexpr std::uint16_t kSegments = 2;   ///< A pool that reports what it reserves.
+inline constexpr std::uint16_t kContiguous = 4; ///< A pool whose blocks may span segments that touch.
+inline constexpr std::uint16_t kSaved = 8;      ///< A graph saved into the graph session.
+inline constexpr std::uint16_t kHasSource = 16; ///< A graph with a source graph.
+inline constexpr std::uint16_t kCaptured = 32;  ///< A graph with an executable form.
+inline constexpr std::uint16_t kOneStream = 64; ///< A pool whose free blocks serve one stream alone.
+inline constexpr std::uint16_t kPrivate = 128;  ///< A pool that serves only a CUDA graph or those who ask for it.
+inline constexpr std::uint16_t kOlder = 256;    ///< A block from before the source's history, so `since` is unknown.
+inline constexpr std::uint16_t kFreeing = 512;  ///< A block that was freed, and waits for another stream.
+inline constexpr std::uint16_t kNamedLate = 1024; ///< A block whose name, owner and category hold from its start.
 } // namespace flag
 
 /// Stands in a numeric field of a mark for a figure that the writer did not know.
@@ -118,7 +128,7 @@ struct Row {
 
     bool operator==(const Row&) const = default;
 
-    [[nodiscard]] bool has(std::uint8_t bit) const { return (flags & bit) != 0; }
+    [[nodiscard]] bool has(std::uint16_t bit) const { return (flags & bit) != 0; }
     [[nodiscard]] std::size_t category() const { return variant % kCategories; }
     template <typename Variant> [[nodiscard]] bool is(Variant value) const {
         return variant == static_cast<std::uint8_t>(value);

@@ -40,15 +40,15 @@ template <typename Amend> json::array tableJson(const Scene& scene, TableId tabl
 }
 
 json::object deviceJson(const Scene& scene, const Row& device) {
-    const auto metric = [&](Metric which) { return toJson(valueOf(scene.state.metric(device.id, which))); };
+    const auto metric = [&](Metric which) { return toJson(valueOf(scene.total(device.id, which))); };
     const auto shares = sharesOfCapacity(scene.state, device.id);
     const auto& live = scene.state.usage(device.id).live;
-    const auto holders =
-        tableJson(Scene(scene.trace, device.id), TableId::Holders, [&](const Row& row, json::object& object) {
-            object.erase("holder");
-            object["owner"] = scene.ownerName(row.owner);
-            object["category"] = snapshot::kCategoryKeys[row.category()];
-        });
+    const auto holders = tableJson(Scene(scene.trace, scene.moment, device.id), TableId::Holders,
+                                   [&](const Row& row, json::object& object) {
+                                       object.erase("holder");
+                                       object["owner"] = scene.holderName(Holding::of(device.id, row));
+                                       object["category"] = snapshot::kCategoryKeys[row.category()];
+                                   });
     return {{"kind", nameOf(Scene::keyOf(device).kind)},
             {"index", device.key},
             {"name", device.label != 0 ? json::value(scene.text(device.label)) : json::value()},
@@ -61,23 +61,31 @@ json::object deviceJson(const Scene& scene, const Row& device) {
             {"final_live_blocks", live.count},
             {"outside_pool_bytes", shares ? json::value(shares->outsideBytes) : json::value()},
             {"free_bytes", shares ? json::value(shares->freeBytes) : json::value()},
+            {"resident_outside_tensors_bytes", toJson(valueOf(scene.state.metric(device.id, Metric::ResidentBytes)))},
+            {"pools",
+             tableJson(Scene(scene.trace, scene.moment, device.id), TableId::Pools, [](const Row&, json::object&) {})},
             {"holders", holders}};
 }
 
 } // namespace
 
 json::object processJson(const ProcessInfo& process, Liveness liveness) {
+    const auto known = [](std::int64_t number) { return number != 0 ? json::value(number) : json::value(); };
     return {{"name", process.name},
-            {"pid", process.pid},
-            {"host", process.host},
-            {"started_unix_ns", process.startedUnixNanoseconds},
+            {"pid", known(process.pid)},
+            {"host", process.host.empty() ? json::value() : json::value(process.host)},
+            {"started_unix_ns", known(process.startedUnixNanoseconds)},
+            {"origin", kOriginKeys.at(variantOf(process.origin))},
             {"state", snapshot::kLivenessNames.at(variantOf(liveness))}};
 }
 
 json::object reportJson(const Scene& scene) {
     auto report = processJson(scene.trace.process, scene.trace.liveness);
-    report["time_ns"] = scene.now;
-    report["lost_events"] = scene.trace.journal.lostEvents;
+    const auto warnings = scene.warnings();
+    if (scene.trace.process.isTorchSnapshot()) report["state"] = nullptr;
+    report["time_ns"] = scene.trace.process.hasTimes() ? json::value(scene.now) : json::value();
+    report["warnings"] = json::array(warnings.begin(), warnings.end());
+    report["lost_events"] = scene.journal.lostEvents;
     report["untracked_objects"] = scene.trace.untrackedRows;
     auto& devices = report["devices"].emplace_array();
     for (const auto* device : scene.devices()) devices.push_back(deviceJson(scene, *device));
@@ -96,6 +104,10 @@ json::object reportJson(const Scene& scene) {
     for (const auto table : {TableId::Graphs, TableId::Environs}) {
         report[tableSpec(table).key] = tableJson(scene, table, [](const Row&, json::object&) {});
     }
+    if (scene.trace.process.origin != Origin::Library) {
+        for (const auto* unknown : {"kernels", "graphs", "environs"}) report[unknown] = nullptr;
+        if (scene.trace.process.isTorchSnapshot()) report["caches"] = nullptr;
+    }
     auto& findings = report["findings"].emplace_array();
     for (const auto& finding : findProblems(scene)) {
         findings.push_back({{"kind", keyOf(finding.kind)},
@@ -105,8 +117,10 @@ json::object reportJson(const Scene& scene) {
     return report;
 }
 
-void writeJsonReport(const Scene& scene, const Sink& sink) {
-    sink("{\"processes\":[" + json::serialize(reportJson(scene)) + "]}\n");
+void writeJsonReport(std::span<const Scene> scenes, const Sink& sink) {
+    sink("{\"processes\":[");
+    for (const auto& scene : scenes) sink((&scene == scenes.data() ? "" : ",") + json::serialize(reportJson(scene)));
+    sink("]}\n");
 }
 
 } // namespace tenure

@@ -35,7 +35,13 @@ int replaceWhole(const std::filesystem::path& target, const struct stat* former,
     if (!file) return errno;
     if (former != nullptr) fchmod(file.get(), former->st_mode & ACCESSPERMS);
 
-    int error = pour(file.get(), produce);
+    int error = 0;
+    try {
+        error = pour(file.get(), produce);
+    } catch (...) {
+        unlink(draft.c_str());
+        throw;
+    }
     const auto self = fmt::format("/proc/self/fd/{}", file.get());
     if (error == 0 && (fsync(file.get()) != 0 ||
                        (nameless && linkat(AT_FDCWD, self.c_str(), AT_FDCWD, draft.c_str(), AT_SYMLINK_FOLLOW) != 0) ||

@@ -27,11 +27,23 @@ void writeTable(const Scene& scene, std::string_view title, TableId table, std::
     sink(fmt::format("\n{}{}\n{}", title, part, alignColumns(lines, rightAligned)));
 }
 
+std::string headingOf(const Scene& scene) {
+    const auto& trace = scene.trace;
+    const auto& process = trace.process;
+    if (process.isTorchSnapshot())
+        return fmt::format("{}, a PyTorch snapshot, {} {}", printable(process.name),
+                           scene.isLatest() ? "ending at" : "as it was at", scene.when(scene.now));
+    const std::array states{trace.snapshotName.empty() && scene.isLatest() ? "running for" : "as it was after",
+                            "exited after", "died after"};
+    return fmt::format("{} (pid {} on {}), {} {}", printable(process.name), process.pid, printable(process.host),
+                       states.at(scene.isLatest() ? variantOf(trace.liveness) : 0), formatDuration(scene.now));
+}
+
 void writeDevices(const Scene& scene, const Sink& sink) {
     for (const auto* device : scene.devices()) {
         const auto& live = scene.state.usage(device->id).live;
         const auto metric = [&](Metric which, Unit unit) {
-            return format(valueOf(scene.state.metric(device->id, which)), unit);
+            return format(valueOf(scene.total(device->id, which)), unit);
         };
         sink(fmt::format("\nDevice {}{}\n", Scene::keyOf(*device).text(),
                          device->label != 0 ? ", " + printable(scene.text(device->label)) : ""));
@@ -46,13 +58,15 @@ void writeDevices(const Scene& scene, const Sink& sink) {
                              formatBytes(shares->outsideBytes), formatBytes(shares->freeBytes),
                              formatBytes(shares->total())));
         }
+        if (const auto resident = scene.state.metric(device->id, Metric::ResidentBytes))
+            sink("  " + formatBytes(*resident) + " more are resident outside tensors\n");
     }
 }
 
 } // namespace
 
 std::string alignColumns(const std::vector<std::vector<std::string>>& lines, const std::vector<bool>& rightAligned) {
-    constexpr std::size_t kWidest = 60; // One long name should not push every other line apart.
+    constexpr std::size_t kWidest = 100; // One long name should not push every other line apart.
     const auto lengthOf = [](const std::string& text) {
         return static_cast<std::size_t>(std::ranges::count_if(text, [](char byte) { return (byte & 0xC0) != 0x80; }));
     };
@@ -73,14 +87,25 @@ std::string alignColumns(const std::vector<std::vector<std::string>>& lines, con
     return text;
 }
 
+void writeOtherProcesses(std::span<const Scene> scenes, const Sink& sink) {
+    std::vector<std::vector<std::string>> lines{{"PID", "Program", "Device", "Peak", "In use", "Findings"}};
+    for (const auto& scene : scenes) {
+        lines.push_back({std::to_string(scene.trace.process.pid), printable(scene.trace.process.name),
+                         format(scene.deviceName(scene.device), Unit::Text),
+                         format(valueOf(scene.total(scene.device, Metric::PeakLiveBytes)), Unit::Bytes),
+                         formatBytes(scene.state.usage(scene.device).live.bytes),
+                         formatCount(findProblems(scene).size())});
+    }
+    sink("\nOther processes (--process PID reports on one)\n" +
+         alignColumns(lines, {true, false, false, true, true, true}));
+}
+
 void writeTextReport(const Scene& scene, const Sink& sink) {
     const auto& trace = scene.trace;
-    const std::array states{trace.snapshotName.empty() ? "running for" : "as it was after", "exited after",
-                            "died after"};
-    sink(fmt::format("{} (pid {} on {}), {} {}\n", printable(trace.process.name), trace.process.pid,
-                     printable(trace.process.host), states.at(variantOf(trace.liveness)), formatDuration(scene.now)));
-    if (trace.journal.lostEvents > 0)
-        sink(formatCount(trace.journal.lostEvents, "event") + " could not be followed; the totals are exact.\n");
+    sink(headingOf(scene) + "\n");
+    for (const auto& warning : scene.warnings()) sink("Warning: " + printable(warning) + "\n");
+    if (scene.journal.lostEvents > 0)
+        sink(formatCount(scene.journal.lostEvents, "event") + " could not be followed; the totals are exact.\n");
     if (trace.untrackedRows > 0)
         sink(formatCount(trace.untrackedRows, "object") + " did not fit the feed and are not listed.\n");
     for (const auto& finding : findProblems(scene))
@@ -88,11 +113,13 @@ void writeTextReport(const Scene& scene, const Sink& sink) {
     writeDevices(scene, sink);
     writeTable(scene, "Largest holders on " + format(scene.deviceName(scene.device), Unit::Text), TableId::Holders, 10,
                sink);
+    if (trace.process.isTorchSnapshot()) writeTable(scene, "Pools", TableId::Pools, 10, sink);
     writeTable(scene, "Kernels", TableId::Kernels, 20, sink);
     writeTable(scene, "Caches", TableId::Caches, 20, sink);
     writeTable(scene, "Graphs", TableId::Graphs, 10, sink);
     writeTable(scene, "Environs", TableId::Environs, 10, sink);
     writeTable(scene, "Oldest handles", TableId::Handles, 5, sink);
+    if (trace.liveness == Liveness::Died) writeTable(scene, "Last events", TableId::Events, 10, sink);
 }
 
 } // namespace tenure

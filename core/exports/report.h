@@ -8,6 +8,9 @@ namespace tenure {
 /// For a terminal. Memory holders are listed for the scene's device.
 void writeTextReport(const Scene& scene, const Sink& sink);
 
+/// A line for each.
+void writeOtherProcesses(std::span<const Scene> scenes, const Sink& sink);
+
 /// Lines with aligned columns, the first being the header. Columns marked in `rightAligned` are numbers.
 [[nodiscard]] std::string alignColumns(const std::vector<std::vector<std::string>>& lines,
                                        const std::vector<bool>& rightAligned);

@@ -27,6 +27,7 @@ public:
         member("watched_from_ns", m_trace.watchedFrom);
         member("written_events", m_trace.writtenEvents);
         member("untracked_objects", m_trace.untrackedRows);
+        member("warnings", json::array(m_trace.warnings.begin(), m_trace.warnings.end()));
         member("report", reportJson(Scene(m_trace)));
         open("objects", "{");
         for (const auto& table : snapshot::stateTables()) {
@@ -121,6 +122,9 @@ private:
         open("holder_names", "[");
         for (const auto name : m_trace.timeline.holderNames) element(text(name));
         close("]");
+        open("annotations", "[");
+        for (const auto& span : m_trace.timeline.spans) element({span.from, span.to, text(span.name)});
+        close("]");
         open("series", "[");
         for (const auto* entry : byKey(m_trace.timeline.series)) {
             json::array tiers;
@@ -138,6 +142,19 @@ private:
         close("]}");
     }
 
+    void writeLastEvents() {
+        const auto& recent = m_trace.recent;
+        open("last_events", "[");
+        for (std::size_t age = 0; age < recent.ring.size(); ++age) {
+            const auto& [number, event, isChange] = recent.ring[(recent.next + age) % recent.ring.size()];
+            if (number == 0) continue;
+            json::array cells{number, event.time, variantOf(event.op), isChange ? 1 : 0, variantOf(event.row.kind)};
+            for (const auto& field : snapshot::anyRowFields()) fill(cells.emplace_back(nullptr), event.row, field);
+            element(cells);
+        }
+        close("]");
+    }
+
     void writeJournal() {
         const auto& journal = m_trace.journal;
         open("journal", "{");
@@ -151,6 +168,7 @@ private:
                 json::object object{{"kind", table.name},
                                     {"until_ns", incident.until},
                                     {"times", incident.times},
+                                    {"event", incident.moment},
                                     {"owner_name", text(incident.ownerName)},
                                     {"live_bytes", incident.liveBytes}};
                 for (const auto& field : table.fields) fill(object[field.name], incident.mark, field);
@@ -158,6 +176,13 @@ private:
             }
         }
         close("]");
+        open("observed", "[");
+        for (const auto* entry : byKey(m_trace.observed)) {
+            const auto& seen = entry->second;
+            element({seen.device, seen.peakLiveBytes, seen.peakReservedBytes, seen.allocations});
+        }
+        close("]");
+        writeLastEvents();
         open("reference_changes", "[");
         for (const auto* kernel : byKey(journal.referenceChanges)) {
             for (const auto& change : kernel->second)

@@ -38,7 +38,7 @@ public:
             return kNoSlot;
         const Slot slot = m_freeSlots[--m_freeCount];
         auto& place = rowAt(slot);
-        auto& record = begin(slot, Op::Put, row.kind);
+        auto& record = begin(slot, Op::Put);
         row.since = static_cast<Time>(record.ticks);
         record.row = row;
         publish();
@@ -48,12 +48,16 @@ public:
 
     void update(Slot slot, const Row& row) noexcept {
         if (m_region == nullptr || slot == kNoSlot) return;
-        begin(slot, Op::Put, row.kind).row = row;
+        auto& place = rowAt(slot);
+        const auto ticks = readTicks(m_usesTsc);
+        advance() = {ticks, slot, kFormer, place};
         publish();
-        rowAt(slot) = row;
+        advance() = {ticks, slot, Op::Put, row};
+        publish();
+        place = row;
     }
 
-    void drop(Slot slot, Id id, Kind kind) noexcept {
+    void drop(Slot slot) noexcept {
         if (m_region == nullptr) return;
         if (slot == kNoSlot) [[unlikely]] {
             forgetUntracked();
@@ -61,18 +65,21 @@ public:
         }
         auto& place = rowAt(slot);
         m_freeSlots[m_freeCount++] = slot;
-        begin(slot, Op::Drop, kind).row.id = id;
+        begin(slot, Op::Drop).row = place;
         publish();
         place.id = 0;
     }
 
     void mark(const Row& row) noexcept {
         if (m_ring == nullptr) return;
-        auto& record = begin(kNoSlot, Op::Mark, row.kind);
+        auto& record = begin(kNoSlot, Op::Mark);
         record.row = row;
         record.row.since = static_cast<Time>(record.ticks);
         publish();
     }
+
+    /// The row in a slot that is in use.
+    [[nodiscard]] const Row& published(Slot slot) noexcept { return rowAt(slot); }
 
     /// Stops all writing. For a forked child, in which no other thread exists.
     void disown() noexcept {
@@ -84,18 +91,21 @@ private:
     /// The table comes into use this many slots at a time.
     static constexpr Slot kPageSlots = RowTable::sizeOf(0);
 
-    /// Reading the clock takes a while, so whatever can be loaded before it is.
-    [[gnu::always_inline]] Record& begin(Slot slot, Op op, Kind kind) noexcept {
+    [[gnu::always_inline]] Record& advance() noexcept {
         if ((m_head & (m_mask >> 2)) == 0) [[unlikely]]
             growRingIfHot();
         const auto& upcoming = m_ring[(m_head + 8) & m_mask];
         __builtin_prefetch(&upcoming, 1);
         __builtin_prefetch(&upcoming.row.amount, 1);
-        auto& record = m_ring[m_head & m_mask];
+        return m_ring[m_head & m_mask];
+    }
+
+    /// Reading the clock takes a while, so whatever can be loaded before it is.
+    [[gnu::always_inline]] Record& begin(Slot slot, Op op) noexcept {
+        auto& record = advance();
         record.ticks = readTicks(m_usesTsc);
         record.slot = slot;
         record.op = op;
-        record.kind = kind;
         return record;
     }
     void publish() noexcept {

@@ -4,6 +4,14 @@
 
 namespace tenure::feed {
 
+namespace {
+
+bool isFormer(const Record& record) {
+    return record.op == kFormer;
+}
+
+} // namespace
+
 DomainReader::DomainReader(Mapping& mapping, std::size_t index)
     : m_mapping(&mapping), m_header(&mapping.header().domains[index]) {}
 
@@ -39,10 +47,8 @@ bool DomainReader::copyEvents(std::uint64_t position, std::vector<Record>& recor
             const auto limit = slotCount();
             for (const auto& record : std::span(records).subspan(sizeBefore)) {
                 const bool fits =
-                    record.op == Op::Mark ? isMark(record.kind) : isState(record.kind) && record.slot < limit;
-                if (!fits || record.op > Op::Mark || (record.op != Op::Drop && record.kind != record.row.kind)) {
-                    throw Corrupt{"it holds an event of no known kind"};
-                }
+                    record.op == Op::Mark ? isMark(record.row.kind) : isState(record.row.kind) && record.slot < limit;
+                if (!fits || record.op > kFormer) throw Corrupt{"it holds an event of no known kind"};
             }
             return true;
         }
@@ -70,6 +76,8 @@ bool DomainReader::follow() {
     const auto before = m_pending.size();
     const bool whole = copyEvents(m_position, m_pending);
     m_position += m_pending.size() - before;
+    m_pending.erase(std::remove_if(m_pending.begin() + static_cast<std::ptrdiff_t>(before), m_pending.end(), isFormer),
+                    m_pending.end());
     return whole;
 }
 
@@ -77,7 +85,7 @@ const Record& DomainReader::take() {
     const auto& record = m_pending[m_taken++];
     if (record.op != Op::Mark) {
         if (record.slot >= m_occupants.size()) m_occupants.resize(record.slot + 1);
-        m_occupants[record.slot] = record.op == Op::Put ? Occupant{record.row.id, record.kind} : Occupant{};
+        m_occupants[record.slot] = record.op == Op::Put ? Occupant{record.row.id, record.row.kind} : Occupant{};
     }
     return record;
 }
@@ -103,7 +111,7 @@ bool DomainReader::copyTable(std::vector<Row>& table, std::uint64_t& position) {
         if (!copyEvents(position, meanwhile)) return false;
         position += meanwhile.size();
         for (const auto& record : meanwhile) {
-            if (record.op != Op::Mark && record.slot < copied)
+            if (record.op <= Op::Drop && record.slot < copied)
                 table[record.slot] = record.op == Op::Put ? record.row : Row{};
         }
     }
@@ -120,6 +128,49 @@ std::uint64_t DomainReader::resynchronise(std::vector<Record>& changes) {
     }
     if (position < m_position) throw Corrupt{"its events run backwards"};
 
+    adopt(table, changes);
+    const auto skipped = position - m_position + pending().size();
+    m_pending.clear();
+    m_taken = 0;
+    m_position = position;
+    return skipped;
+}
+
+std::uint64_t DomainReader::lookBack() {
+    if (head() == 0) return 0;
+    // A writer that outruns the copy leaves this at its first event, from where the next look resynchronises.
+    if (!copyTable(m_firstLook, m_position)) {
+        m_firstLook.clear();
+        m_position = 0;
+        return lastTicks();
+    }
+    const auto ring = m_mapping->span<RingHeader>(m_header->ring.load(std::memory_order_acquire), 1).front();
+    const auto kept = m_position - std::min(m_position, ring.firstPosition);
+    // A running writer is overwriting the oldest events, so each try asks for fewer.
+    for (auto reach = std::min(kept, (std::uint64_t{1} << std::min<std::uint64_t>(ring.bits, kLastRingBits)) - 1);
+         reach > 0; reach /= 2) {
+        if (!copyEvents(m_position - reach, m_pending)) continue;
+        m_pending.resize(reach);
+        return reach == m_position ? 0 : m_pending.front().ticks;
+    }
+    return lastTicks();
+}
+
+void DomainReader::rewind(std::uint64_t ticks, std::vector<Record>& rows) {
+    auto table = std::exchange(m_firstLook, {});
+    auto first = m_pending.end();
+    while (first != m_pending.begin() && std::prev(first)->ticks > ticks) {
+        const auto& record = *--first;
+        if (record.op == Op::Mark) continue;
+        table.resize(std::max<std::size_t>(table.size(), record.slot + 1));
+        table[record.slot] = record.op == Op::Put ? Row{} : record.row;
+    }
+    m_pending.erase(m_pending.begin(), first);
+    std::erase_if(m_pending, isFormer);
+    adopt(table, rows);
+}
+
+void DomainReader::adopt(std::vector<Row>& table, std::vector<Record>& changes) {
     table.resize(std::max(table.size(), m_occupants.size()));
     m_occupants.resize(table.size());
     if (changes.capacity() < changes.size() + table.size())
@@ -129,14 +180,9 @@ std::uint64_t DomainReader::resynchronise(std::vector<Record>& changes) {
         if (row.id != 0 && !isState(row.kind)) throw Corrupt{"it holds a row of no known kind"};
         const auto former = std::exchange(m_occupants[slot], {row.id, row.kind});
         if (former.id != 0 && former.id != row.id)
-            changes.push_back({0, slot, Op::Drop, former.kind, {.id = former.id}});
-        if (row.id != 0) changes.push_back({0, slot, Op::Put, row.kind, row});
+            changes.push_back({0, slot, Op::Drop, {.id = former.id, .kind = former.kind}});
+        if (row.id != 0) changes.push_back({0, slot, Op::Put, row});
     }
-    const auto skipped = position - m_position + pending().size();
-    m_pending.clear();
-    m_taken = 0;
-    m_position = position;
-    return skipped;
 }
 
 } // namespace tenure::feed

@@ -69,7 +69,8 @@ std::vector<fs::path> feedFiles() {
     return paths;
 }
 
-fs::path feedOpenIn(std::int64_t pid) {
+std::vector<fs::path> feedsOpenIn(std::int64_t pid) {
+    std::vector<fs::path> feeds;
     for (const auto& link : entriesOf("/proc/" + std::to_string(pid) + "/fd")) {
         std::error_code error;
         const auto target = fs::read_symlink(link, error).string();
@@ -77,9 +78,11 @@ fs::path feedOpenIn(std::int64_t pid) {
         if (!named && target.find(kMemfdName) == std::string::npos) continue;
         // A monitor holds feeds open too, but only the writer has the lock.
         const auto file = FeedFile::open(link);
-        if (file && lockHolder(file->descriptor()) == pid) return link;
+        const bool known =
+            std::ranges::any_of(feeds, [&](const fs::path& other) { return equivalent(link, other, error); });
+        if (file && !known && lockHolder(file->descriptor()) == pid) feeds.push_back(link);
     }
-    return {};
+    return feeds;
 }
 
 void reapDeadFeeds() {

@@ -22,8 +22,8 @@ inline constexpr const char* kMemfdName = "tenure-feed";
 /// The feeds in the folder, live or dead, in no order. Links to memfds that have gone are removed.
 [[nodiscard]] std::vector<std::filesystem::path> feedFiles();
 
-/// A feed that a process holds open, found without the folder. Empty if there is none.
-[[nodiscard]] std::filesystem::path feedOpenIn(std::int64_t pid);
+/// The feeds that a process writes, found without the folder.
+[[nodiscard]] std::vector<std::filesystem::path> feedsOpenIn(std::int64_t pid);
 
 /// Removes dead feeds that are a day old, or that do not fit, newest first, in 512 MiB.
 void reapDeadFeeds();

@@ -1,6 +1,5 @@
 #include <tenure/feed/handover.h>
 
-#include <poll.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 
@@ -63,13 +62,9 @@ HandoverSocket::~HandoverSocket() {
     rmdir(m_path.parent_path().c_str());
 }
 
-Descriptor HandoverSocket::receive(std::chrono::milliseconds patience) const {
-    pollfd waiting{m_socket.get(), POLLIN, 0};
+Descriptor receiveFeed(int socket) {
     DescriptorMessage message;
-    if (poll(&waiting, 1, static_cast<int>(patience.count())) <= 0 ||
-        recvmsg(m_socket.get(), &message.header, MSG_DONTWAIT | MSG_CMSG_CLOEXEC) < 0) {
-        return {};
-    }
+    if (recvmsg(socket, &message.header, MSG_DONTWAIT | MSG_CMSG_CLOEXEC) < 0) return {};
     int number = -1;
     if (const auto* control = CMSG_FIRSTHDR(&message.header); control != nullptr && control->cmsg_type == SCM_RIGHTS) {
         std::memcpy(&number, CMSG_DATA(control), sizeof number);

@@ -5,7 +5,6 @@
 #include <tenure/base/descriptor.h>
 #include <tenure/base/result.h>
 
-#include <chrono>
 #include <filesystem>
 #include <memory>
 
@@ -15,6 +14,9 @@ inline constexpr const char* kHandoverVariable = "TENURE_HANDOVER";
 
 /// Sends the descriptor to the socket that the variable names, if any. Never waits.
 void handOver(int descriptor) noexcept;
+
+/// A feed that has been sent to the socket, if any. Never waits.
+[[nodiscard]] Descriptor receiveFeed(int socket);
 
 /// The receiving socket, in a folder of its own that only this user can enter.
 class HandoverSocket {
@@ -27,8 +29,8 @@ public:
 
     /// The value for kHandoverVariable.
     [[nodiscard]] const std::filesystem::path& path() const { return m_path; }
-    /// Empty if none came in time.
-    [[nodiscard]] Descriptor receive(std::chrono::milliseconds patience) const;
+    /// For `receiveFeed`. Once it is closed, programs keep their feeds to themselves.
+    [[nodiscard]] Descriptor takeSocket() { return std::exchange(m_socket, {}); }
 
 private:
     std::filesystem::path m_path;

@@ -12,7 +12,7 @@
 namespace tenure::feed {
 
 inline constexpr std::array<char, 8> kMagic{'T', 'E', 'N', 'U', 'R', 'E', 'F', 'D'};
-inline constexpr std::uint32_t kVersion = 1;
+inline constexpr std::uint32_t kVersion = 2;
 
 inline constexpr std::uint64_t kMaxFeedBytes = 512ULL << 20;
 inline constexpr std::size_t kMaxDomains = 128;
@@ -38,15 +38,33 @@ using CounterTable = ChunkList<64>;
 /// and a zero length (or no room for one) marks the skip.
 using TextLog = ChunkList<32768>;
 
+/// In the top byte of a text's length.
+enum class TextForm : std::uint8_t {
+    Plain,
+    Stack,       ///< The Refs of its frames, each an earlier text, innermost first.
+    NativeFrame, ///< A NativeFrame, then the path of its binary.
+};
+inline constexpr unsigned kTextFormShift = 24;
+inline constexpr std::size_t kMaxStackFrames = 256;
+
+struct NativeFrame {
+    std::uint64_t offset;             ///< Of the call, as the binary's own addresses count.
+    std::int64_t modifiedNanoseconds; ///< Of the binary, since one that has been rebuilt would give wrong names.
+};
+
 /// A row's place in its domain's table.
 using Slot = std::uint32_t;
 inline constexpr Slot kNoSlot = ~Slot{0};
+
+/// Comes before the put that changes a row, with the row as it was. A drop has its whole row too, so a reader can undo
+/// every event in a ring.
+inline constexpr Op kFormer{3};
 
 struct Record {
     std::uint64_t ticks;
     Slot slot;
     Op op;
-    Kind kind; ///< Repeated here so that a drop need write only the row's id.
+
     Row row;
 };
 static_assert(sizeof(Record) == 88);
@@ -81,6 +99,7 @@ struct Identity {
     std::uint64_t startTicks;
     std::int64_t startUnixNanoseconds;
     std::int64_t pid;
+    std::uint64_t origin;
     std::array<char, 128> name;
     std::array<char, 72> host;
 };

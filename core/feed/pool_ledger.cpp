@@ -41,7 +41,7 @@ Id publishDevice(const DeviceDescription& description) {
 DeviceTotals::DeviceTotals(Id device) : counters(device, {Metric::PeakLiveBytes}) {}
 
 PoolLedger::PoolLedger(const DeviceDescription& device, std::string_view name, std::uint64_t granuleBytes,
-                       std::uint8_t flags)
+                       std::uint16_t flags)
     : m_domain(claimDomain()), m_deviceKey(device.key), m_row{.parent = publishDevice(device),
                                                               .amount = granuleBytes,
                                                               .label = intern(name),
@@ -75,7 +75,7 @@ PoolLedger::PoolLedger(const DeviceDescription& device, std::string_view name, s
 PoolLedger::~PoolLedger() {
     {
         const std::scoped_lock lock(*m_domain);
-        m_domain->drop(m_slot, m_row.id, Kind::Pool);
+        m_domain->drop(m_slot);
     }
     const std::scoped_lock lock(knownDevices().mutex);
     auto& known = knownDevices().byKey.find(m_deviceKey)->second;
@@ -97,7 +97,7 @@ PoolLedger::Entry PoolLedger::reserved(std::uint64_t address, std::uint64_t byte
 }
 
 void PoolLedger::released(Entry entry, std::uint64_t bytes) noexcept {
-    m_domain->drop(entry.slot, entry.id, Kind::Segment);
+    m_domain->drop(entry.slot);
     m_totals->reservedBytes -= bytes;
     if (entry.slot == kNoSlot) m_counters.add(Metric::UntrackedReservedBytes, -bytes);
 }
@@ -112,7 +112,7 @@ void PoolLedger::outOfMemory(std::uint64_t bytes, Id owner, const BlockLabel& la
                     .amount = bytes,
                     .label = label.name,
                     .detail = label.type,
-                    .stack = label.stack,
+                    .stack = stackFor(label),
                     .kind = Kind::OutOfMemory});
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <tenure/base/device_key.h>
+#include <tenure/feed/native_stack.h>
 #include <tenure/feed/owner_tally.h>
 
 #include <optional>
@@ -44,7 +45,7 @@ public:
         std::uint32_t owner = 0; ///< Its place in the ledger's tally.
     };
 
-    PoolLedger(const DeviceDescription& device, std::string_view name, std::uint64_t granuleBytes, std::uint8_t flags);
+    PoolLedger(const DeviceDescription& device, std::string_view name, std::uint64_t granuleBytes, std::uint16_t flags);
     PoolLedger(const PoolLedger&) = delete;
     PoolLedger& operator=(const PoolLedger&) = delete;
     ~PoolLedger();
@@ -55,6 +56,7 @@ public:
     [[nodiscard]] Entry allocated(std::uint64_t address, std::uint64_t bytes, const OwnerRef& owner,
                                   const BlockLabel& label, std::uint64_t stream) {
         const auto tally = m_owners.add(owner);
+        const auto stack = stackFor(label);
         auto& domain = *m_domain;
         Row row{.id = domain.newId(),
                 .parent = m_row.id,
@@ -64,7 +66,7 @@ public:
                 .amount = bytes,
                 .label = label.name,
                 .detail = label.type,
-                .stack = label.stack,
+                .stack = stack,
                 .kind = Kind::Block,
                 .variant = variantOf(label.category)};
         const Slot slot = domain.add(row);
@@ -77,7 +79,7 @@ public:
 
     /// The result may be the last reference to the block's owner, so it must be kept until the domain is unlocked.
     [[nodiscard]] OwnerRef freed(Entry entry, std::uint64_t bytes) noexcept {
-        m_domain->drop(entry.slot, entry.id, Kind::Block);
+        m_domain->drop(entry.slot);
         addLive(-bytes);
         if (entry.slot == kNoSlot) [[unlikely]]
             countUntracked(-1ULL, -bytes);
@@ -96,6 +98,13 @@ public:
                      std::optional<std::uint64_t> deviceFreeBytes) noexcept;
 
 private:
+    /// A label is made once and used from many places, so a native stack is taken for each block.
+    [[nodiscard]] Ref stackFor(const BlockLabel& label) const noexcept {
+        if (m_takesStacks) [[unlikely]]
+            return internNativeStack();
+        return label.stack;
+    }
+
     /// Most devices have one pool, whose lock then guards the device's total too.
     std::uint64_t addLive(std::uint64_t change) noexcept {
         auto& live = m_totals->liveBytes;
@@ -113,6 +122,7 @@ private:
     std::shared_ptr<Domain> m_domain;
     DeviceKey m_deviceKey;
     bool m_sharesDevice = false;
+    bool m_takesStacks = takesNativeStacks();
     DeviceTotals* m_totals = nullptr;
     OwnerTally m_owners;
     Counters m_counters; ///< About the device; handed on to its next pool, so its totals never fall.

@@ -26,7 +26,7 @@ void Published::drop() noexcept {
     if (!active()) return;
     auto& domain = commonDomain();
     const std::scoped_lock lock(domain);
-    domain.drop(m_slot, m_row.id, m_row.kind);
+    domain.drop(m_slot);
 }
 
 void mark(const Row& row) noexcept {

@@ -30,7 +30,7 @@ public:
         change(m_row);
         republish();
     }
-    void setFlag(std::uint8_t bit, bool on) noexcept {
+    void setFlag(std::uint16_t bit, bool on) noexcept {
         if (m_row.has(bit) != on) edit([&](Row& row) { row.flags ^= bit; });
     }
 

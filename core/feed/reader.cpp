@@ -7,13 +7,14 @@
 
 namespace tenure::feed {
 
-Result<Reader> Reader::open(const std::filesystem::path& path) {
+Result<Reader> Reader::open(const std::filesystem::path& path, FrameNamer namer) {
     TENURE_TRY(mapping, Mapping::open(path));
-    return Reader(std::move(mapping));
+    return Reader(std::move(mapping), std::move(namer));
 }
 
-Reader::Reader(std::unique_ptr<Mapping> mapping)
-    : m_mapping(std::move(mapping)), m_nanosecondsPerTick(nanosecondsPerTick(m_mapping->identity().usesTsc != 0)) {}
+Reader::Reader(std::unique_ptr<Mapping> mapping, FrameNamer namer)
+    : m_mapping(std::move(mapping)), m_nanosecondsPerTick(nanosecondsPerTick(m_mapping->identity().usesTsc != 0)),
+      m_texts(*m_mapping, std::move(namer)) {}
 
 Time Reader::timeOf(std::uint64_t ticks) const {
     constexpr double kCentury = 3e18;
@@ -22,6 +23,7 @@ Time Reader::timeOf(std::uint64_t ticks) const {
 }
 
 Status Reader::poll(Batch& batch) {
+    batch.introduction = m_started ? std::nullopt : std::optional(process());
     batch.texts.clear();
     batch.events.clear();
     try {
@@ -43,7 +45,7 @@ void Reader::read(Batch& batch) {
     if (domainCount > kMaxDomains) throw Corrupt{"it claims too many rings"};
     while (m_domains.size() < domainCount) m_domains.emplace_back(*m_mapping, m_domains.size());
 
-    const bool attachedLate = !m_started && !std::ranges::all_of(m_domains, &DomainReader::hasAllEvents);
+    if (!m_started && !std::ranges::all_of(m_domains, &DomainReader::hasAllEvents)) lookBack(batch);
     std::vector<DomainReader*> behind;
     std::vector<std::size_t> overdue;
     Time latest = 0;
@@ -51,7 +53,7 @@ void Reader::read(Batch& batch) {
     for (auto& domain : m_domains) {
         batch.writtenEvents += domain.head();
         overdue.push_back(domain.pending().size());
-        if (attachedLate || !domain.follow()) {
+        if (!domain.follow()) {
             behind.push_back(&domain);
             latest = std::max(latest, timeOf(domain.lastTicks()));
         }
@@ -62,7 +64,7 @@ void Reader::read(Batch& batch) {
     if (!behind.empty()) resynchronise(behind, now, batch);
     m_time = std::max(m_time, now);
     sampleCounters(batch);
-    readTexts(batch); // Last, so that every text used above is there.
+    m_texts.read(batch.texts); // Last, so that every text used above is there.
 
     const bool exited = header.exited.load(std::memory_order_acquire) != 0;
     batch.liveness = running ? Liveness::Running : Liveness::Died;
@@ -110,19 +112,32 @@ void Reader::mergeByTime(std::uint64_t beforeTicks, std::span<const std::size_t>
     }
 }
 
+void Reader::lookBack(Batch& batch) {
+    std::uint64_t ticks = 0;
+    for (auto& domain : m_domains) ticks = std::max(ticks, domain.lookBack());
+    std::vector<Record> rows;
+    for (auto& domain : m_domains) domain.rewind(ticks, rows);
+    m_time = timeOf(ticks);
+    appendCheckpoint(rows, 0, batch);
+}
+
 void Reader::resynchronise(std::span<DomainReader* const> domains, Time now, Batch& batch) {
     std::vector<Record> changes;
     std::uint64_t lost = 0;
     for (auto* domain : domains) lost += domain->resynchronise(changes);
     m_time = std::max(m_time, now);
-    // What happened before the first look was never this reader's to lose.
+    appendCheckpoint(changes, lost, batch);
+}
+
+void Reader::appendCheckpoint(const std::vector<Record>& changes, std::uint64_t lost, Batch& batch) {
     batch.events.push_back(
-        {m_time, Op::Mark, {.since = m_polledAt, .amount = m_started ? lost : 0, .kind = Kind::Gap}});
+        {m_time, Op::Mark, {.since = m_started ? m_polledAt : m_time, .amount = lost, .kind = Kind::Gap}});
 
     // Drops go first, so that no total passes through a false peak. Rows come after those that they refer to.
     batch.events.reserve(batch.events.size() + changes.size() + (kMetrics * kMaxDomains)); // Counters follow.
     const auto rank = [](const Record& record) {
-        return record.op == Op::Drop ? kStateKinds - variantOf(record.kind) : kStateKinds + variantOf(record.kind);
+        return record.op == Op::Drop ? kStateKinds - variantOf(record.row.kind)
+                                     : kStateKinds + variantOf(record.row.kind);
     };
     std::array<std::vector<const Record*>, 2 * kStateKinds> ranked;
     for (const auto& record : changes) ranked[rank(record)].push_back(&record);
@@ -133,7 +148,7 @@ void Reader::resynchronise(std::span<DomainReader* const> domains, Time now, Bat
 
 void Reader::append(const Record& record, Batch& batch) {
     if (record.op == Op::Drop) {
-        batch.events.push_back({m_time, Op::Drop, {.id = record.row.id, .kind = record.kind}});
+        batch.events.push_back({m_time, Op::Drop, {.id = record.row.id, .kind = record.row.kind}});
         return;
     }
     auto& row = batch.events.emplace_back(Event{m_time, record.op, record.row}).row;
@@ -170,24 +185,6 @@ void Reader::sampleCounters(Batch& batch) {
                 row.amount = static_cast<std::uint64_t>(timeOf(row.amount));
             batch.events.push_back({m_time, Op::Put, row});
         }
-    }
-}
-
-void Reader::readTexts(Batch& batch) {
-    const auto& header = m_mapping->header();
-    const auto end = header.textBytes.load(std::memory_order_acquire);
-    if (end > kMaxFeedBytes) throw Corrupt{"it claims too many names"};
-    while (m_textBytes < end) {
-        const auto bytes = m_mapping->from<char>(header.texts, m_textBytes);
-        std::uint32_t length = 0;
-        if (bytes.size() >= sizeof length) std::memcpy(&length, bytes.data(), sizeof length);
-        if (length == 0) {
-            m_textBytes += bytes.size();
-            continue;
-        }
-        if (length > kMaxTextBytes || length > bytes.size() - sizeof length) throw Corrupt{"a name is too long"};
-        batch.texts.emplace_back(bytes.data() + sizeof length, length);
-        m_textBytes += sizeof length + length;
     }
 }
 

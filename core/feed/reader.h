@@ -1,19 +1,19 @@
 #pragma once
 
 #include <tenure/feed/domain_reader.h>
+#include <tenure/feed/text_reader.h>
 
 namespace tenure::feed {
 
 /// Turns a feed, live or dead, into batches of events. It only reads, so the writer cannot tell that it is there.
 class Reader {
 public:
-    [[nodiscard]] static Result<Reader> open(const std::filesystem::path& path);
+    [[nodiscard]] static Result<Reader> open(const std::filesystem::path& path, FrameNamer namer = {});
 
     [[nodiscard]] ProcessInfo process() const { return m_mapping->process(); }
 
-    /// Replaces `batch` with what has happened since the last call. The first call gives the program's whole history if
-    /// the feed still has it, and otherwise its present state. After an error, or once the program has ended, do not
-    /// call again.
+    /// Replaces `batch` with what has happened since the last call. The first call goes back as far as every ring does,
+    /// and begins with the state then. After an error, or once the program has ended, do not call again.
     [[nodiscard]] Status poll(Batch& batch);
 
 private:
@@ -23,13 +23,14 @@ private:
         std::array<std::uint64_t, kMetrics> values{};
     };
 
-    explicit Reader(std::unique_ptr<Mapping> mapping);
+    Reader(std::unique_ptr<Mapping> mapping, FrameNamer namer);
 
     void read(Batch& batch);
     void mergeByTime(std::uint64_t beforeTicks, std::span<const std::size_t> overdue, Batch& batch);
     void resynchronise(std::span<DomainReader* const> domains, Time now, Batch& batch);
+    void lookBack(Batch& batch);
+    void appendCheckpoint(const std::vector<Record>& changes, std::uint64_t lost, Batch& batch);
     void sampleCounters(Batch& batch);
-    void readTexts(Batch& batch);
     void append(const Record& record, Batch& batch);
     [[nodiscard]] Time timeOf(std::uint64_t ticks) const;
 
@@ -37,7 +38,7 @@ private:
     double m_nanosecondsPerTick;
     std::vector<DomainReader> m_domains;
     std::vector<SampledSet> m_sets;
-    std::uint64_t m_textBytes = 0;
+    TextReader m_texts;
     Time m_time = 0;     ///< Of the last event given out.
     Time m_polledAt = 0; ///< When the feed was last read.
     bool m_started = false;

@@ -1,6 +1,7 @@
 #include <tenure/feed/writer.h>
 
 #include <tenure/base/hash_map.h>
+#include <tenure/feed/native_stack.h>
 #include <tenure/feed/region.h>
 
 #include <pthread.h>
@@ -26,9 +27,10 @@ public:
     [[nodiscard]] bool usesTsc() const { return m_usesTsc; }
     [[nodiscard]] Domain& common() const { return *m_common; }
 
-    Ref intern(std::string_view text) {
+    Ref intern(std::string_view text, TextForm form) {
         const std::scoped_lock lock(m_textLock);
-        if (const auto* known = lookUp(m_refs, text)) return *known;
+        auto& refs = m_refs[variantOf(form)];
+        if (const auto* known = lookUp(refs, text)) return *known;
         const auto length = static_cast<std::uint32_t>(text.size());
         auto start = m_textBytes;
         auto chunk = TextLog::chunkOf(start);
@@ -37,13 +39,13 @@ public:
         auto* bytes = elementOf<char>(m_region->header().texts, start);
         if (bytes == nullptr) return kUnrecordedText;
 
-        std::memcpy(bytes, &length, sizeof length);
+        const auto heading = length | (std::uint32_t{variantOf(form)} << kTextFormShift);
+        std::memcpy(bytes, &heading, sizeof heading);
         std::memcpy(bytes + sizeof length, text.data(), length);
-        const auto ref = static_cast<Ref>(kUnrecordedText + 1 + m_refs.size());
-        m_refs.emplace(std::string_view(bytes + sizeof length, length), ref);
+        refs.emplace(std::string_view(bytes + sizeof length, length), m_nextRef);
         m_textBytes = start + sizeof length + length;
         m_region->header().textBytes.store(m_textBytes, std::memory_order_release);
-        return ref;
+        return m_nextRef++;
     }
 
     std::shared_ptr<Domain> claimDomain() {
@@ -127,7 +129,9 @@ private:
     std::uint64_t m_counterSets = 0;
 
     alignas(64) ShortLock m_textLock;
-    boost::unordered_flat_map<std::string_view, Ref, TextHash> m_refs; ///< The keys point into the feed.
+    /// By form. The keys point into the feed.
+    std::array<boost::unordered_flat_map<std::string_view, Ref, TextHash>, 3> m_refs;
+    Ref m_nextRef = kUnrecordedText + 1;
     std::uint64_t m_textBytes = 0;
 };
 
@@ -150,16 +154,22 @@ std::uint64_t now() noexcept {
     return readTicks(Writer::instance().usesTsc());
 }
 
-Ref intern(std::string_view text) noexcept {
+Ref intern(std::string_view text, TextForm form) noexcept {
     if (text.empty() || !active()) return 0;
     try {
-        return Writer::instance().intern(text.substr(0, kMaxTextBytes));
+        return Writer::instance().intern(text.substr(0, kMaxTextBytes), form);
     } catch (const std::bad_alloc&) {
         return kUnrecordedText;
     }
 }
 
+Ref internStack(std::span<const Ref> frames) noexcept {
+    frames = frames.first(std::min(frames.size(), kMaxStackFrames));
+    return intern({reinterpret_cast<const char*>(frames.data()), frames.size_bytes()}, TextForm::Stack);
+}
+
 Ref intern(const std::source_location& site) noexcept {
+    if (takesNativeStacks() && site.line() != 0) return internNativeStack();
     struct Known {
         const char* function;
         std::uint_least32_t line;

@@ -6,6 +6,7 @@
 
 #include <memory>
 #include <source_location>
+#include <span>
 #include <string_view>
 
 namespace tenure::feed {
@@ -17,8 +18,10 @@ namespace tenure::feed {
 [[nodiscard]] std::uint64_t now() noexcept;
 
 /// Texts are cut at kMaxTextBytes. Past the budget for texts, new ones become kUnrecordedText.
-[[nodiscard]] Ref intern(std::string_view text) noexcept;
-/// A call site, as a stack of one frame.
+[[nodiscard]] Ref intern(std::string_view text, TextForm form = TextForm::Plain) noexcept;
+/// From the Refs of its frames, innermost first.
+[[nodiscard]] Ref internStack(std::span<const Ref> frames) noexcept;
+/// A call site, as a stack of one frame; or the whole stack, where native stacks are on.
 [[nodiscard]] Ref intern(const std::source_location& site) noexcept;
 
 /// The domain of rows that change too rarely to need their own.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <tenure/analysis/lifetimes.h>
+
 namespace tenure {
 namespace {
 
@@ -10,10 +12,31 @@ TimeRange rangeOf(const Frame& frame) {
     const auto [from, now] = frame.watched;
     const bool growing =
         frame.situation.mode == Situation::Mode::Live || frame.situation.mode == Situation::Mode::Paused;
-    const auto whole = std::max(now - from, growing ? 10 * kSecond : 10 * kMillisecond);
+    const auto whole = std::max(now - from, growing ? 10 * kSecond : kMillisecond / 100);
     const auto span = frame.view.span == View::kWholeRun ? whole : std::min(frame.view.span, whole);
     const auto end = std::max(std::min(frame.view.end.value_or(now), now), from + span);
     return {end - span, end};
+}
+
+std::string absenceOn(Page page, const ProcessInfo& process) {
+    if (process.origin == Origin::Library || page < Page::Kernels || page > Page::Graphs) return {};
+    const std::string what = std::array{"kernel handles", "cache lookups", "graphs, environs or handles"}.at(
+        variantOf(page) - variantOf(Page::Kernels));
+    if (process.isTorchSnapshot()) {
+        return "A PyTorch snapshot holds only the memory allocator's events, so it has no " + what + "." +
+               (page == Page::Caches
+                    ? "\nRun the program under “tenure run” to see the caches of torch.compile and the allocator."
+                    : "");
+    }
+    return page == Page::Caches ? ""
+                                : "PyTorch does not tell of its " + what +
+                                      ".\nThis page is for programs that use Tenure's library or its C API.";
+}
+
+template <typename T, typename Make>
+const T& remembered(std::pair<ReplayKey, T>& last, const ReplayKey& key, Make make) {
+    if (last.first != key) last = {key, make()};
+    return last.second;
 }
 
 void describeDevices(const Scene& scene, Frame& frame) {
@@ -42,28 +65,53 @@ void answerCaches(const Scene& scene, const Plotter& plotter, Frame& frame) {
 
 } // namespace
 
-void answerView(Trace& trace, Frame& frame) {
+void answerView(const Trace& trace, Moment& moment, Replays& replays, Frame& frame) {
     const auto& view = frame.view;
-    if (view.map) trace.state.refreshLayouts();
-    const Scene scene(trace, view.device);
+    if (view.map) moment.state.refreshLayouts();
+    const Scene scene(trace, moment, view.device);
     frame.process = trace.process;
-    frame.watched = {trace.watchedFrom, scene.now};
+    frame.warnings = scene.warnings();
+    frame.absence = absenceOn(view.page, trace.process);
+    if (view.page == Page::Lifetimes && (trace.history.empty() || trace.now == trace.watchedFrom))
+        frame.absence = "This snapshot holds one moment, so no allocation or free is known.\n" +
+                        std::string(trace.snapshotName.empty()
+                                        ? "Call torch.cuda.memory._record_memory_history() before taking one."
+                                        : "A recording holds them all.");
+    frame.watched = {trace.watchedFrom, trace.now};
     frame.lostEvents = trace.journal.lostEvents;
     frame.untrackedRows = trace.untrackedRows;
-    frame.unloadedKernels = trace.journal.unloadedKernels;
+    frame.unloadedKernels = scene.journal.unloadedKernels;
     frame.device = scene.device;
     frame.cache = scene.state.find(Kind::Cache, view.cache) != nullptr ? view.cache : scene.mainCache();
     describeDevices(scene, frame);
     if (view.map) frame.map = mapOccupancy(scene, *view.map);
 
-    const Plotter plotter(scene, rangeOf(frame), view.chartPixels);
+    const auto range = rangeOf(frame);
+    const ReplayKey key{range, view.chartPixels, scene.device, range.to < trace.now ? 0 : trace.events};
+    // A live view is replayed for every frame, and a still one once.
+    const std::uint64_t mostEvents = frame.situation.mode == Situation::Mode::Live && !view.end ? 200'000 : 4'000'000;
+    const auto& detail =
+        remembered(replays.closeUp, key, [&] { return closeUp(trace, range, view.chartPixels, mostEvents); });
+    const Plotter plotter(scene, range, view.chartPixels, detail ? &*detail : nullptr);
     switch (view.page) {
     case Page::Overview:
         frame.findings = findProblems(scene);
         frame.tiles = plotter.overviewTiles(frame.map.largestFreeBytes);
-        frame.chart = plotter.chart({plotter.memory(), plotter.references(), plotter.hitRate(scene.mainCache())});
+        frame.chart = plotter.chart({plotter.memory(), plotter.references(), plotter.outsideTensors(),
+                                     plotter.hitRate(scene.mainCache()), plotter.annotations()});
         break;
-    case Page::Memory: frame.chart = plotter.chart({plotter.memory(), plotter.tensorCount()}); break;
+    case Page::Memory:
+        frame.chart = plotter.chart({plotter.memory(), plotter.annotations(), plotter.tensorCount()});
+        break;
+    case Page::Lifetimes:
+        frame.chart = plotter.chart(
+            {remembered(replays.lifetimes, key, [&] { return plotLifetimes(trace, scene.device, range, mostEvents); }),
+             plotter.annotations()});
+        break;
+    case Page::Stacks:
+        frame.chart = plotter.chart({plotter.memory()});
+        frame.flame = drawFlame(scene, view.flameFocus, view.chartPixels);
+        break;
     case Page::Kernels: frame.chart = plotter.chart({plotter.referencesByHolder()}); break;
     case Page::Caches: answerCaches(scene, plotter, frame); break;
     case Page::Graphs: frame.drawing = drawGraph(scene, view.graph); break;

@@ -5,6 +5,7 @@
 #include <tenure/analysis/charts.h>
 #include <tenure/analysis/details.h>
 #include <tenure/analysis/findings.h>
+#include <tenure/analysis/flame.h>
 #include <tenure/analysis/graph_drawing.h>
 #include <tenure/analysis/occupancy.h>
 #include <tenure/analysis/table_query.h>
@@ -13,9 +14,9 @@
 
 namespace tenure {
 
-enum class Page : std::uint8_t { Start, Overview, Memory, Kernels, Caches, Graphs, Snapshots };
-inline constexpr std::array<std::string_view, 7> kPageNames{"Start",  "Overview", "Memory",   "Kernels",
-                                                            "Caches", "Graphs",   "Snapshots"};
+enum class Page : std::uint8_t { Start, Overview, Memory, Lifetimes, Stacks, Kernels, Caches, Graphs, Snapshots };
+inline constexpr std::array<std::string_view, 9> kPageNames{"Start",   "Overview", "Memory", "Lifetimes", "Stacks",
+                                                            "Kernels", "Caches",   "Graphs", "Snapshots"};
 
 struct View {
     static constexpr Time kWholeRun = 0;
@@ -27,6 +28,7 @@ struct View {
     std::size_t chartPixels = 1000;
     std::optional<OccupancyQuery> map;
     std::vector<TableQuery> tables;
+    std::vector<std::string> flameFocus;
     Id cache = 0;
     Id graph = 0;
     Selection selection;
@@ -48,11 +50,21 @@ struct SnapshotInfo {
 
 /// What is being shown, and how the source is doing.
 struct Situation {
-    enum class Mode : std::uint8_t { Empty, Live, Paused, Ended, Snapshot };
+    enum class Mode : std::uint8_t { Empty, Live, Paused, Ended, Snapshot, File };
+    /// Opening or saving.
+    struct Work {
+        std::string verb;
+        std::string name;
+        int percent = 0; ///< Zero while unknown.
+
+        bool operator==(const Work&) const = default;
+    };
 
     Mode mode = Mode::Empty;
-    std::string opening;                   ///< The source being opened, if any.
-    bool hasProgram = false;               ///< Whether there is a program to go back to from a snapshot.
+    std::optional<Work> work;
+    bool hasHistory = false;               ///< Whether other moments can be shown.
+    std::string moment;                    ///< Where one of them is: "3:57.2".
+    bool hasProgram = false;               ///< Whether there is a program or file to go back to from a snapshot.
     Liveness liveness = Liveness::Running; ///< Of that program.
     Time endedAt = 0;
     std::string failure; ///< Why its feed could no longer be read.
@@ -74,12 +86,22 @@ struct Frame {
         bool operator==(const Device&) const = default;
     };
 
+    struct Process {
+        std::size_t number = 0;
+        ProcessInfo info;
+        std::string text;
+        bool isShown = false;
+    };
+
     View view;
     Situation situation;
     std::vector<SnapshotInfo> snapshots;
     std::vector<Program> programs;
 
+    std::vector<Process> processes;
     ProcessInfo process;
+    std::vector<std::string> warnings;
+    std::string absence; ///< Why the page has nothing to show for such a source.
     TimeRange watched;
     std::uint64_t lostEvents = 0;
     std::uint64_t untrackedRows = 0;
@@ -93,10 +115,27 @@ struct Frame {
     Occupancy map;
     std::vector<TablePage> tables;
     GraphDrawing drawing;
+    Flame flame;
     std::optional<Details> details;
 };
 
-/// Fills all that comes from a trace. It changes the trace only by bringing its block trees up to date.
-void answerView(Trace& trace, Frame& frame);
+struct ReplayKey {
+    TimeRange range;
+    std::size_t pixels = 0;
+    Id device = 0;
+    std::uint64_t events = 0;
+
+    bool operator==(const ReplayKey&) const = default;
+};
+
+/// What was replayed for one view of a trace, which the next may need again.
+struct Replays {
+    std::pair<ReplayKey, std::optional<Timeline>> closeUp;
+    std::pair<ReplayKey, Plot> lifetimes;
+};
+
+/// Fills all that comes from a trace at one of its moments, which it changes only by bringing the block trees up to
+/// date.
+void answerView(const Trace& trace, Moment& moment, Replays& replays, Frame& frame);
 
 } // namespace tenure

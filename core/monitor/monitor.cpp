@@ -2,19 +2,38 @@
 
 #include <tenure/exports/csv.h>
 #include <tenure/exports/json.h>
+#include <tenure/exports/perfetto.h>
 #include <tenure/monitor/session.h>
 #include <tenure/monitor/task_thread.h>
+#include <tenure/sources/recording.h>
+
+#include <future>
+#include <list>
 
 namespace tenure {
 
-/// One thread owns the session: it folds events and answers views. Another writes files from frozen traces.
+/// One thread owns the session: it folds events and answers views. One opens sources, and one writes files from frozen
+/// traces.
 class Monitor::Workers {
 public:
     using Clock = TaskThread::Clock;
 
+    /// What an opening thread hands to the session.
+    struct Opened {
+        Source source;
+        std::shared_ptr<LaunchedProgram> launched;
+    };
+
     ~Workers() {
-        // The follower's thread posts to the session's, so it must go first.
-        m_sessionThread.post([this] { m_session.closeProgram(); });
+        cancel(kOpening);
+        m_openingThread.reset();
+        // Commands that are left may still start exports. The follower's thread posts to the session's, so it goes too.
+        std::promise<void> closed;
+        m_sessionThread.post([&] {
+            m_session.closeProgram();
+            closed.set_value();
+        });
+        closed.get_future().wait();
     }
 
     /// Runs on the session's thread, after the events so far, and is followed by a frame.
@@ -30,22 +49,39 @@ public:
         command([this, view = std::move(view)](Session&) { m_view = view; });
     }
 
-    void open(std::string name, std::function<Status(Session&, const std::stop_token&)> task) {
-        command([this, name = std::move(name), task = std::move(task)](Session& session) {
-            publish(name);
-            const auto opened = task(session, m_sessionThread.stopToken());
-            publish({});
-            notify(opened ? Notice{Notice::Kind::Opened, name}
-                          : Notice{Notice::Kind::OpenFailed, opened.error().message});
+    void open(const std::string& name, std::function<Result<Opened>(Progress&)> task) {
+        start(*m_openingThread, kOpening, name, [this, name, task = std::move(task)](Progress& progress) {
+            auto opened = task(progress);
+            if (!opened) return notify({Notice::Kind::OpenFailed, opened.error().message});
+            command([this, name, handed = std::make_shared<Opened>(std::move(*opened))](Session& session) {
+                session.adopt(std::move(handed->source), std::move(handed->launched));
+                publish();
+                notify({Notice::Kind::Opened, name});
+            });
         });
     }
 
-    void write(std::filesystem::path path, std::function<void(const Sink&)> produce) {
-        m_fileThread.post([this, path = std::move(path), produce = std::move(produce)] {
-            const auto written = writeFile(path, produce);
+    void write(const std::filesystem::path& path, std::function<void(const Sink&, Progress&)> produce) {
+        start(m_fileThread, "Saving", path.string(), [this, path, produce = std::move(produce)](Progress& progress) {
+            const auto written = writeFile(path, [&](const Sink& sink) {
+                produce(
+                    [&](std::string_view bytes) {
+                        progress.report(0, 0);
+                        sink(bytes);
+                    },
+                    progress);
+            });
             notify(written ? Notice{Notice::Kind::Done, "Saved " + path.string()}
                            : Notice{Notice::Kind::Failed, written.error().message});
         });
+    }
+
+    /// An empty verb cancels all.
+    void cancel(std::string_view verb) {
+        const std::scoped_lock lock(m_mutex);
+        for (auto& job : m_jobs) {
+            if (verb.empty() || job.work.verb == verb) job.progress.cancel();
+        }
     }
 
     void notify(Notice notice) {
@@ -63,35 +99,73 @@ public:
         return std::exchange(m_notices, {});
     }
 
+    /// These two are for the session's thread.
     [[nodiscard]] Id device() const { return m_view.device; }
 
-private:
-    static constexpr std::chrono::milliseconds kFramePeriod{125};
-    static constexpr std::chrono::milliseconds kListPeriod{1000};
-
-    Clock::duration idle() {
-        m_session.fold();
-        const auto situation = m_session.situation();
-        const bool moving = situation.mode == Situation::Mode::Live || m_view.page == Page::Start;
-        if (m_stale || (moving ? Clock::now() >= m_nextFrame : situation != m_lastSituation)) publish({});
-        if (moving) return m_nextFrame - Clock::now();
-        return m_session.isFollowing() ? 2 * kFramePeriod : TaskThread::kMuchLater;
-    }
-
-    void publish(const std::string& opening) {
+    void publish() {
         const auto start = Clock::now();
         auto next = std::make_shared<Frame>();
         next->view = m_view;
         m_session.answer(*next);
-        next->situation.opening = opening;
+        next->situation.work = work();
         m_stale = false;
         m_lastSituation = m_session.situation();
         // A costly view is refreshed less often, so that most of this thread's time stays free for folding.
-        m_nextFrame = start + std::max<Clock::duration>(m_view.page == Page::Start ? kListPeriod : kFramePeriod,
-                                                        4 * (Clock::now() - start));
+        const bool listing = m_view.page == Page::Start && !next->situation.work;
+        m_nextFrame =
+            start + std::max<Clock::duration>(listing ? kListPeriod : kFramePeriod, 4 * (Clock::now() - start));
         std::shared_ptr<const Frame> published = std::move(next);
         const std::scoped_lock lock(m_mutex);
         m_frame.swap(published);
+    }
+
+private:
+    struct Job {
+        Situation::Work work;
+        Progress progress;
+    };
+
+    static constexpr std::string_view kOpening = "Opening";
+    static constexpr std::chrono::milliseconds kFramePeriod{125};
+    static constexpr std::chrono::milliseconds kListPeriod{1000};
+
+    void start(TaskThread& thread, std::string_view verb, const std::string& name,
+               std::function<void(Progress&)> task) {
+        std::unique_lock lock(m_mutex);
+        const auto job = m_jobs.emplace(m_jobs.end());
+        job->work = {std::string(verb), name};
+        lock.unlock();
+        command([](Session&) {});
+        thread.post([this, job, task = std::move(task)] {
+            try {
+                task(job->progress);
+            } catch (const Cancelled&) {
+                notify({Notice::Kind::Done, "Cancelled"});
+            } catch (const std::exception& error) {
+                report(error);
+            }
+            // After what the task has asked of the session, so that no frame falls between the two.
+            command([this, job](Session&) {
+                const std::scoped_lock finished(m_mutex);
+                m_jobs.erase(job);
+            });
+        });
+    }
+
+    [[nodiscard]] std::optional<Situation::Work> work() const {
+        const std::scoped_lock lock(m_mutex);
+        if (m_jobs.empty()) return std::nullopt;
+        const auto& job = m_jobs.front();
+        return Situation::Work{job.work.verb, job.work.name, static_cast<int>(100 * job.progress.fraction())};
+    }
+
+    Clock::duration idle() {
+        m_session.fold();
+        const auto situation = m_session.situation();
+        const bool moving = situation.mode == Situation::Mode::Live || m_view.page == Page::Start || work();
+        if (m_stale || (moving ? Clock::now() >= m_nextFrame : situation != m_lastSituation)) publish();
+        if (moving) return m_nextFrame - Clock::now();
+        return m_session.isFollowing() ? 2 * kFramePeriod : TaskThread::kMuchLater;
     }
 
     void report(const std::exception& error) {
@@ -101,6 +175,7 @@ private:
     mutable std::mutex m_mutex;
     std::shared_ptr<const Frame> m_frame = std::make_shared<Frame>();
     std::vector<Notice> m_notices;
+    std::list<Job> m_jobs;
 
     Session m_session{[this] { m_sessionThread.post([] {}); }};
     View m_view;
@@ -108,31 +183,55 @@ private:
     Situation m_lastSituation;
     Clock::time_point m_nextFrame;
 
-    TaskThread m_fileThread{[this](const std::exception& error) { report(error); }};
     TaskThread m_sessionThread{[this](const std::exception& error) { report(error); }, [this] { return idle(); }};
+    TaskThread m_fileThread{[this](const std::exception& error) { report(error); }};
+    std::optional<TaskThread> m_openingThread{[this](const std::exception& error) { report(error); }};
 };
 
 Monitor::Monitor() : m_workers(std::make_unique<Workers>()) {}
 Monitor::~Monitor() = default;
 
-void Monitor::open(std::string source) {
-    auto name = source;
-    m_workers->open(std::move(name), [source = std::move(source)](Session& session, const std::stop_token&) -> Status {
-        TENURE_TRY(opened, openSource(source));
-        session.adopt(std::move(opened), source);
-        return {};
+void Monitor::open(const std::string& source) {
+    m_workers->open(source, [source](Progress& progress) -> Result<Workers::Opened> {
+        TENURE_TRY(opened, openSource(source, progress));
+        return Workers::Opened{std::move(opened)};
     });
 }
 
-void Monitor::launch(std::vector<std::string> command) {
-    auto name = std::filesystem::path(command.front()).filename().string();
-    m_workers->open(std::move(name),
-                    [command = std::move(command)](Session& session, const std::stop_token& stop) -> Status {
-                        TENURE_TRY(program, LaunchedProgram::start(command, LaunchedProgram::Output::Shared));
-                        TENURE_TRY(source, program->attach(stop));
-                        session.adopt(std::move(source), {}, std::move(program));
-                        return {};
+void Monitor::launch(const std::vector<std::string>& command) {
+    m_workers->open(std::filesystem::path(command.front()).filename().string(),
+                    [command](Progress& progress) -> Result<Workers::Opened> {
+                        TENURE_TRY(program, LaunchedProgram::start(command, {}));
+                        TENURE_TRY(source, follow(program->takeFeeds(), progress));
+                        return Workers::Opened{std::move(source), std::move(program)};
                     });
+}
+
+void Monitor::receive(const std::string& name, int socket, std::function<bool()> commandRuns) {
+    m_workers->open(name,
+                    [socket, commandRuns = std::move(commandRuns)](Progress& progress) -> Result<Workers::Opened> {
+                        Feeds feeds;
+                        feeds.receiveOn(Descriptor(socket), commandRuns);
+                        TENURE_TRY(source, follow(std::move(feeds), progress));
+                        return Workers::Opened{std::move(source)};
+                    });
+}
+
+void Monitor::cancel() {
+    m_workers->cancel({});
+}
+
+void Monitor::showProcess(std::size_t number) {
+    m_workers->command([number](Session& session) { session.showProcess(number); });
+}
+
+void Monitor::travel(Jump jump) {
+    m_workers->command([workers = m_workers.get(), jump](Session& session) {
+        const auto time = session.travel(jump, workers->device());
+        workers->publish();
+        workers->notify(time ? Notice{Notice::Kind::Arrived, {}, *time}
+                             : Notice{Notice::Kind::Stayed, time.error().message});
+    });
 }
 
 void Monitor::closeProgram() {
@@ -170,7 +269,7 @@ void Monitor::exportSnapshot(Id number, std::filesystem::path path) {
     m_workers->command([workers = m_workers.get(), number, path = std::move(path)](Session& session) {
         const auto trace = session.frozen(number);
         if (!trace) return workers->notify({Notice::Kind::Failed, "there is nothing to export"});
-        workers->write(path, [trace, name = session.snapshotName(number)](const Sink& sink) {
+        workers->write(path, [trace, name = session.snapshotName(number)](const Sink& sink, Progress&) {
             writeSnapshot(*trace, name, sink);
         });
     });
@@ -180,14 +279,24 @@ void Monitor::exportTable(TableQuery query, std::filesystem::path path) {
     m_workers->command([workers = m_workers.get(), query = std::move(query), path = std::move(path)](Session& session) {
         const auto trace = session.frozen(0);
         if (!trace) return workers->notify({Notice::Kind::Failed, "there is nothing to export"});
-        workers->write(path, [trace, query, device = workers->device()](const Sink& sink) {
+        workers->write(path, [trace, query, device = workers->device()](const Sink& sink, Progress&) {
             writeCsv(Scene(*trace, device), query, sink);
         });
     });
 }
 
-void Monitor::exportBytes(std::string bytes, std::filesystem::path path) {
-    m_workers->write(std::move(path), [bytes = std::move(bytes)](const Sink& sink) { sink(bytes); });
+void Monitor::exportHistory(HistoryFormat format, std::filesystem::path path) {
+    m_workers->command([workers = m_workers.get(), format, path = std::move(path)](Session& session) {
+        const auto traces = session.frozenProcesses();
+        if (traces.empty()) return workers->notify({Notice::Kind::Failed, "there is no history to save"});
+        workers->write(path, [format, traces](const Sink& sink, Progress& progress) {
+            (format == HistoryFormat::Recording ? writeRecording : writePerfetto)(traces, sink, progress);
+        });
+    });
+}
+
+void Monitor::exportBytes(std::string bytes, const std::filesystem::path& path) {
+    m_workers->write(path, [bytes = std::move(bytes)](const Sink& sink, Progress&) { sink(bytes); });
 }
 
 std::shared_ptr<const Frame> Monitor::frame() const {

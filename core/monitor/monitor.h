@@ -9,13 +9,14 @@ namespace tenure {
 
 /// The outcome of a command.
 struct Notice {
-    enum class Kind : std::uint8_t { Opened, OpenFailed, Done, Failed };
+    enum class Kind : std::uint8_t { Opened, OpenFailed, Done, Failed, Arrived, Stayed };
     Kind kind = Kind::Done;
     std::string text;
+    Time time = 0; ///< Where a jump arrived.
 };
 
-/// Follows a source and answers views on worker threads. No call waits for them: commands are carried out in order, and
-/// their effect shows in later frames and notices. Safe from any thread.
+/// Follows a source and answers views on worker threads. No call waits for them: their effect shows in later frames and
+/// notices. Commands are carried out in order, except that none waits for a source to open. Safe from any thread.
 class Monitor {
 public:
     Monitor();
@@ -25,12 +26,19 @@ public:
     ~Monitor();
 
     /// See `openSource`.
-    void open(std::string source);
-    void launch(std::vector<std::string> command);
+    void open(const std::string& source);
+    void launch(const std::vector<std::string>& command);
+    /// Follows a command that someone else has launched; see Feeds::receiveOn.
+    void receive(const std::string& name, int socket, std::function<bool()> commandRuns);
+    /// Stops all opening and saving. A file that was being replaced stays as it was.
+    void cancel();
     void closeProgram();
+    void showProcess(std::size_t number);
 
     void setView(View view);
+    /// Resuming also goes back to the latest moment.
     void setPaused(bool paused);
+    void travel(Jump jump);
 
     void takeSnapshot();
     void renameSnapshot(Id number, std::string name);
@@ -40,8 +48,11 @@ public:
 
     /// Zero is what is shown.
     void exportSnapshot(Id number, std::filesystem::path path);
+    enum class HistoryFormat : std::uint8_t { Recording, Perfetto };
+    /// Every process of the program or file.
+    void exportHistory(HistoryFormat format, std::filesystem::path path);
     void exportTable(TableQuery query, std::filesystem::path path);
-    void exportBytes(std::string bytes, std::filesystem::path path);
+    void exportBytes(std::string bytes, const std::filesystem::path& path);
 
     /// The newest frame; never null.
     [[nodiscard]] std::shared_ptr<const Frame> frame() const;

@@ -4,56 +4,97 @@
 
 namespace tenure {
 
-void Session::adopt(Source source, const std::string& file, std::unique_ptr<LaunchedProgram> launched) {
-    auto trace = std::make_shared<Trace>(std::move(source.trace));
+void Session::adopt(Source source, std::shared_ptr<LaunchedProgram> launched) {
+    const auto trace = source.traces.at(source.busiest());
     if (!trace->snapshotName.empty()) {
-        m_shownSnapshot = addSnapshot(trace, trace->snapshotName, file).info.number;
+        m_shownSnapshot = addSnapshot(trace, trace->snapshotName, source.file).info.number;
         return;
     }
     // Attaching to the program that is launched already must not end it.
-    if (!launched && m_program && m_program->process == trace->process) launched = std::move(m_launched);
+    if (!launched && source.file.empty() && program() && program()->process == trace->process)
+        launched = std::move(m_launched);
     closeProgram();
     m_launched = std::move(launched);
-    m_program = std::move(trace);
-    if (source.feed) m_follower = std::make_unique<Follower>(std::move(*source.feed), m_onBacklog);
+    m_source = std::move(source);
+    m_process = m_source.busiest();
+    if (m_source.follower) m_source.follower->setWaker(m_onBacklog);
 }
 
 void Session::closeProgram() {
-    m_follower.reset();
+    m_source = {};
     m_launched.reset();
-    m_program.reset();
-    m_paused.reset();
-    m_failure.clear();
-    m_eventCounts.clear();
+    showProcess(0);
+    m_processIsChosen = false;
+}
+
+void Session::showProcess(std::size_t number) {
+    m_process = number;
+    m_processIsChosen = true;
     m_shownSnapshot = 0;
+    m_eventCounts.clear();
+    setPaused(false);
 }
 
 void Session::fold() {
-    if (!m_follower) return;
-    const auto folded = m_follower->foldInto(*m_program);
-    if (!folded) m_failure = folded.error().message;
-    if (!folded || m_program->liveness != Liveness::Running) m_follower.reset();
-
-    if (m_eventCounts.empty() || m_program->now - m_eventCounts.back().first >= kSecond) {
-        m_eventCounts.emplace_back(m_program->now, m_program->writtenEvents);
+    if (!isFollowing()) return;
+    m_source.fold();
+    // Ranks that keep overtaking each other must not make the window flicker between them.
+    const auto busiest = m_source.busiest();
+    if (!program() ||
+        (!m_processIsChosen && highestPeakOf(*m_source.traces[busiest]) / 2 > highestPeakOf(*program()))) {
+        m_process = busiest;
+        m_eventCounts.clear();
+    }
+    const auto& trace = *program();
+    if (m_eventCounts.empty() || trace.now - m_eventCounts.back().first >= kSecond) {
+        m_eventCounts.emplace_back(trace.now, trace.writtenEvents);
         if (m_eventCounts.size() > 4) m_eventCounts.pop_front();
     }
 }
 
 void Session::setPaused(bool paused) {
-    if (!paused) m_paused.reset();
-    if (paused && !m_paused && m_follower) m_paused = std::make_shared<Trace>(*m_program);
+    if (!paused) {
+        m_paused.reset();
+        m_earlier.reset();
+    } else if (!m_paused && program() && grows(*program())) {
+        m_paused = std::make_shared<Trace>(*program());
+        m_processIsChosen = true;
+    }
+}
+
+Result<Time> Session::travel(const Jump& jump, Id device) {
+    const auto trace = shown();
+    if (!trace) return fail(ErrorCode::NotFound, "nothing is open");
+    TENURE_TRY(moment, tenure::travel(Scene(*trace, earlier() != nullptr ? *earlier() : *trace, device), jump));
+    setPaused(true);
+    m_processIsChosen = true;
+    m_earlier = std::make_unique<Moment>(std::move(moment));
+    return m_earlier->now;
+}
+
+std::shared_ptr<Trace> Session::program() const {
+    const auto* trace = lookUp(m_source.traces, m_process);
+    return trace != nullptr ? *trace : nullptr;
 }
 
 std::shared_ptr<Trace> Session::shown() const {
     if (const auto* snapshot = lookUp(m_snapshots, m_shownSnapshot)) return snapshot->trace;
-    return m_paused ? m_paused : m_program;
+    return m_paused ? m_paused : program();
 }
 
 std::shared_ptr<const Trace> Session::frozen(Id number) const {
+    if (number == 0) number = m_shownSnapshot;
     if (number != 0) return m_snapshots.contains(number) ? m_snapshots.at(number).trace : nullptr;
     const auto trace = shown();
-    return trace == m_program && m_follower ? std::make_shared<Trace>(*trace) : trace;
+    return trace ? std::make_shared<Trace>(trace->snapshotAt(m_earlier ? *m_earlier : *trace)) : nullptr;
+}
+
+Traces Session::frozenProcesses() const {
+    Traces traces;
+    traces.reserve(m_source.traces.size());
+    for (const auto& [number, trace] : m_source.traces)
+        traces.push_back(grows(*trace) ? std::make_shared<Trace>(*trace) : trace);
+    return traces;
 }
 
 std::string Session::snapshotName(Id number) const {
@@ -63,8 +104,7 @@ std::string Session::snapshotName(Id number) const {
 
 Session::Snapshot& Session::addSnapshot(std::shared_ptr<Trace> trace, const std::string& name,
                                         const std::string& file) {
-    SnapshotInfo info{++m_lastSnapshot, name, fmt::format("{} · pid {}", trace->process.name, trace->process.pid),
-                      validUtf8(file), trace->now};
+    SnapshotInfo info{++m_lastSnapshot, name, formatProcess(trace->process), validUtf8(file), trace->now};
     for (const auto& [id, device] : trace->state.rows(Kind::Device)) {
         info.live.count += trace->state.usage(id).live.count;
         info.live.bytes += trace->state.usage(id).live.bytes;
@@ -85,21 +125,26 @@ void Session::renameSnapshot(Id number, const std::string& name) {
 
 void Session::removeSnapshot(Id number) {
     m_snapshots.erase(number);
-    if (m_shownSnapshot == number) m_shownSnapshot = m_program || m_snapshots.empty() ? 0 : m_snapshots.rbegin()->first;
+    if (m_shownSnapshot == number) m_shownSnapshot = program() || m_snapshots.empty() ? 0 : m_snapshots.rbegin()->first;
 }
 
 void Session::showSnapshot(Id number) {
-    if (m_snapshots.contains(number) || (number == 0 && m_program)) m_shownSnapshot = number;
+    if (m_snapshots.contains(number) || (number == 0 && program())) m_shownSnapshot = number;
 }
 
 Situation Session::situation() const {
     using enum Situation::Mode;
-    Situation situation{.hasProgram = m_program != nullptr, .failure = m_failure, .shownSnapshot = m_shownSnapshot};
-    if (m_program) {
-        situation.mode = m_follower ? Live : Ended;
-        situation.liveness = m_program->liveness;
-        situation.endedAt = m_follower ? 0 : m_program->now;
+    const auto trace = program();
+    Situation situation{.hasProgram = trace != nullptr, .shownSnapshot = m_shownSnapshot};
+    if (!m_source.status) situation.failure = m_source.status.error().message;
+    if (trace) {
+        situation.mode = grows(*trace) ? Live : Ended;
+        if (!m_source.file.empty()) situation.mode = File;
+        situation.liveness = trace->liveness;
+        situation.endedAt = grows(*trace) ? 0 : trace->now;
+        situation.hasHistory = m_shownSnapshot == 0 && trace->now > trace->watchedFrom;
     }
+    if (earlier() != nullptr) situation.moment = Scene(*shown(), *earlier()).when(earlier()->now);
     if (m_paused) situation.mode = Paused;
     if (m_shownSnapshot != 0) situation.mode = Snapshot;
     if (situation.mode == Live && m_eventCounts.size() > 1) {
@@ -110,8 +155,19 @@ Situation Session::situation() const {
     return situation;
 }
 
+void Session::listProcesses(Frame& frame) const {
+    for (const auto& [number, trace] : m_source.traces) {
+        const auto* state = std::array{"", " · exited", " · died"}.at(variantOf(trace->liveness));
+        frame.processes.push_back(
+            {number, trace->process,
+             formatProcess(trace->process) + " · peak " + formatBytes(highestPeakOf(*trace)) + state,
+             number == m_process && m_shownSnapshot == 0});
+    }
+}
+
 void Session::answer(Frame& frame) {
     const auto trace = shown();
+    if (std::exchange(m_lastShown, trace).lock() != trace) m_replays = {};
     if (const auto process = trace ? trace->process : ProcessInfo(); process != m_lastProcess) {
         m_lastProcess = process;
         m_lastDetails = {};
@@ -123,7 +179,8 @@ void Session::answer(Frame& frame) {
     if (frame.view.page == Page::Start) frame.programs = listPrograms();
     if (!trace) return;
 
-    answerView(*trace, frame);
+    listProcesses(frame);
+    answerView(*trace, earlier() != nullptr ? *earlier() : *trace, m_replays, frame);
     for (const auto& [number, snapshot] : m_snapshots) {
         if (snapshot.trace->process == trace->process)
             frame.chart.pins.push_back({snapshot.info.time, std::to_string(number)});

@@ -20,7 +20,6 @@ public:
     explicit TaskThread(std::function<void(const std::exception&)> onException, Idle idle = {});
 
     void post(std::function<void()> task);
-    [[nodiscard]] std::stop_token stopToken() const { return m_thread.get_stop_token(); }
 
 private:
     void work(const std::stop_token& stop);

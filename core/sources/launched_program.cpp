@@ -8,7 +8,6 @@
 #include <thread>
 
 namespace tenure {
-namespace {
 
 std::vector<char*> pointersTo(std::vector<std::string>& words) {
     std::vector<char*> pointers;
@@ -18,65 +17,76 @@ std::vector<char*> pointersTo(std::vector<std::string>& words) {
     return pointers;
 }
 
-} // namespace
-
-Result<std::unique_ptr<LaunchedProgram>> LaunchedProgram::start(std::vector<std::string> command, Output output) {
-    TENURE_TRY(socket, feed::HandoverSocket::create());
-    // The first of two equal names wins, so ours goes in front. Whoever launches a program here wants to see it.
-    std::vector<std::string> variables{fmt::format("{}={}", feed::kHandoverVariable, socket->path().string())};
-    for (char** variable = environ; *variable != nullptr; ++variable) {
-        if (std::string_view(*variable) != "TENURE_FEED=off") variables.emplace_back(*variable);
+Result<std::unique_ptr<LaunchedProgram>> LaunchedProgram::start(std::vector<std::string> command, Options options) {
+    TENURE_TRY(handover, feed::HandoverSocket::create());
+    auto variables = options.variables;
+    variables.push_back(fmt::format("{}={}", feed::kHandoverVariable, handover->path().string()));
+    const auto ours = variables;
+    for (char** entry = environ; *entry != nullptr; ++entry) {
+        const std::string_view variable(*entry);
+        const auto name = variable.substr(0, variable.find('=') + 1);
+        // Whoever launches a program here wants to see it.
+        if (variable != "TENURE_FEED=off" &&
+            std::ranges::none_of(ours, [&](const auto& own) { return own.starts_with(name); }))
+            variables.emplace_back(variable);
     }
+
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    if (output == Output::Discarded)
-        posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+    if (options.discardsOutput) posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    if (options.blockedSignals) {
+        posix_spawnattr_setsigmask(&attributes, &*options.blockedSignals);
+        posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+    }
     pid_t pid = 0;
-    const int error = posix_spawnp(&pid, command.front().c_str(), &actions, nullptr, pointersTo(command).data(),
+    const int error = posix_spawnp(&pid, command.front().c_str(), &actions, &attributes, pointersTo(command).data(),
                                    pointersTo(variables).data());
+    posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     if (error != 0) return failSystem("cannot start " + command.front(), error);
 
     auto program = std::make_unique<LaunchedProgram>();
-    program->m_name = std::filesystem::path(command.front()).filename();
-    program->m_socket = std::move(socket);
+    program->m_handover = std::move(handover);
     program->m_pid = pid;
     return program;
 }
 
 LaunchedProgram::~LaunchedProgram() {
-    if (m_pid == 0 || exitStatus()) return;
-    kill(m_pid, SIGTERM);
-    for (int naps = 0; naps < 500 && !exitStatus(); ++naps) std::this_thread::sleep_for(std::chrono::milliseconds(10));
-    if (!m_status) kill(m_pid, SIGKILL);
+    if (m_pid == 0) return;
+    signal(SIGTERM);
+    for (int naps = 0; naps < 500 && !hasEnded(); ++naps) std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    signal(SIGKILL);
     wait();
 }
 
-Result<Source> LaunchedProgram::attach(const std::stop_token& stop) {
-    while (!stop.stop_requested()) {
-        const auto ended = exitStatus();
-        if (const auto file = m_socket->receive(std::chrono::milliseconds(ended ? 0 : 20))) {
-            m_socket.reset();
-            return feed::Reader::open(fmt::format("/proc/self/fd/{}", file.get())).and_then(openFeed);
-        }
-        if (ended)
-            return fail(ErrorCode::Input,
-                        fmt::format("{} ended with status {} before it reported anything", m_name, *ended));
-    }
-    return fail(ErrorCode::Input, "the wait for " + m_name + " was cancelled");
+Feeds LaunchedProgram::takeFeeds() {
+    Feeds feeds;
+    // This leaves the child to be reaped here, so it is safe on another thread.
+    feeds.receiveOn(takeSocket(), [pid = static_cast<id_t>(m_pid)] {
+        siginfo_t ended{};
+        return waitid(P_PID, pid, &ended, WEXITED | WNOHANG | WNOWAIT) == 0 && ended.si_pid == 0;
+    });
+    return feeds;
+}
+
+void LaunchedProgram::signal(int number) {
+    if (!hasEnded()) kill(m_pid, number);
 }
 
 void LaunchedProgram::reap(int options) {
     int status = 0;
     if (m_status) return;
     const auto found = waitpid(m_pid, &status, options);
-    if (found == m_pid) m_status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+    if (found == m_pid && WIFSIGNALED(status)) m_fatalSignal = WTERMSIG(status);
+    if (found == m_pid) m_status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + m_fatalSignal;
     if (found < 0 && errno != EINTR) m_status = 0; // SIGCHLD is ignored, so it has gone without a trace.
 }
 
-std::optional<int> LaunchedProgram::exitStatus() {
+bool LaunchedProgram::hasEnded() {
     reap(WNOHANG);
-    return m_status;
+    return m_status.has_value();
 }
 
 int LaunchedProgram::wait() {

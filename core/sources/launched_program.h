@@ -1,39 +1,50 @@
 #pragma once
 
 #include <tenure/feed/handover.h>
-#include <tenure/sources/source.h>
+#include <tenure/sources/feeds.h>
 
-#include <stop_token>
+#include <csignal>
 
 namespace tenure {
 
 /// A program that Tenure has started. Destroying this asks it to end, and waits.
 class LaunchedProgram {
 public:
-    enum class Output : std::uint8_t { Shared, Discarded };
+    struct Options {
+        bool discardsOutput = false;            ///< Standard error is always shared.
+        std::vector<std::string> variables;     ///< "NAME=value", each in place of ours.
+        std::optional<sigset_t> blockedSignals; ///< In place of those of the calling thread.
+    };
 
-    /// `command` begins with the program's path. Standard error is always shared.
+    /// `command` begins with the program's path or name.
     [[nodiscard]] static Result<std::unique_ptr<LaunchedProgram>> start(std::vector<std::string> command,
-                                                                        Output output);
+                                                                        Options options);
     LaunchedProgram() = default;
     LaunchedProgram(const LaunchedProgram&) = delete;
     LaunchedProgram& operator=(const LaunchedProgram&) = delete;
     ~LaunchedProgram();
 
-    /// Waits for its first feed. It is an error if it ends without one.
-    [[nodiscard]] Result<Source> attach(const std::stop_token& stop = {});
+    /// Those of the program and all its descendants. Take either these or the socket on which they arrive, once.
+    [[nodiscard]] Feeds takeFeeds();
+    [[nodiscard]] Descriptor takeSocket() { return m_handover->takeSocket(); }
 
-    /// As a shell reports it. Empty while it runs.
-    [[nodiscard]] std::optional<int> exitStatus();
+    void signal(int number);
+    [[nodiscard]] bool hasEnded();
+    /// Waits for its end, and gives its status as a shell reports it.
     int wait();
+    /// The signal that ended it, or zero.
+    [[nodiscard]] int fatalSignal() const { return m_fatalSignal; }
 
 private:
     void reap(int options);
 
-    std::string m_name;
-    std::unique_ptr<feed::HandoverSocket> m_socket;
+    std::unique_ptr<feed::HandoverSocket> m_handover;
     pid_t m_pid = 0;
     std::optional<int> m_status;
+    int m_fatalSignal = 0;
 };
+
+/// For `execv` and its kin. The pointers are into `words`.
+[[nodiscard]] std::vector<char*> pointersTo(std::vector<std::string>& words);
 
 } // namespace tenure

@@ -45,11 +45,11 @@ std::vector<Program> listPrograms() {
     return programs;
 }
 
-Result<std::filesystem::path> findFeed(std::int64_t pid) {
+Result<std::vector<std::filesystem::path>> findFeeds(std::int64_t pid) {
     // Asking the process itself also works when the folder is unusable, or its feed has been deleted from there.
-    if (auto open = feed::feedOpenIn(pid); !open.empty()) return open;
+    if (auto open = feed::feedsOpenIn(pid); !open.empty()) return open;
     for (const auto& program : listPrograms()) {
-        if (program.process.pid == pid) return program.feed;
+        if (program.process.pid == pid) return std::vector{program.feed};
     }
     const bool plausible = pid > 0 && pid <= std::numeric_limits<pid_t>::max();
     if (plausible && kill(static_cast<pid_t>(pid), 0) == 0) {

@@ -25,7 +25,8 @@ struct Program {
 /// Those running, then those that died and left their feed; newest first.
 [[nodiscard]] std::vector<Program> listPrograms();
 
-/// Process ids repeat, so this is the running program with that id, or else the one that had it last.
-[[nodiscard]] Result<std::filesystem::path> findFeed(std::int64_t pid);
+/// Process ids repeat, so these are of the running program with that id, or else of the one that had it last. A program
+/// that uses the library under the probe has two.
+[[nodiscard]] Result<std::vector<std::filesystem::path>> findFeeds(std::int64_t pid);
 
 } // namespace tenure

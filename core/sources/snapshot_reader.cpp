@@ -1,10 +1,9 @@
 #include <tenure/sources/snapshot_reader.h>
 
-#include <tenure/base/descriptor.h>
 #include <tenure/trace/snapshot_schema.h>
 
 #include <boost/json.hpp>
-#include <fcntl.h>
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -21,13 +20,19 @@ struct Damaged {
 /// Turns a parsed snapshot into a trace, and throws Damaged at the first thing that does not fit.
 class SnapshotDecoder {
 public:
+    explicit SnapshotDecoder(std::int64_t version) : m_version(version) {}
+
     Trace decode(const json::value& root) {
         const auto& process = member(root, "process");
         m_trace.snapshotName = text(member(root, "name"));
         if (m_trace.snapshotName.empty()) complain("is empty");
-        m_trace.process = {std::string(text(member(process, "name"))), std::string(text(member(process, "host"))),
-                           static_cast<std::int64_t>(number(member(process, "pid"))),
-                           static_cast<std::int64_t>(number(member(process, "started_unix_ns")))};
+        m_trace.process = {std::string(text(member(process, "name"))),
+                           member(process, "host").is_null() ? "" : std::string(text(member(process, "host"))),
+                           zeroIfNull(member(process, "pid")), zeroIfNull(member(process, "started_unix_ns"))};
+        if (m_version >= 2) {
+            m_trace.process.origin = static_cast<Origin>(choice(member(process, "origin"), kOriginKeys));
+            for (const auto& warning : list(member(root, "warnings"))) m_trace.warn(text(warning));
+        }
         m_trace.liveness = static_cast<Liveness>(choice(member(process, "state"), snapshot::kLivenessNames));
         m_trace.watchedFrom = time(member(root, "watched_from_ns"));
         m_trace.now = time(member(root, "time_ns"));
@@ -36,6 +41,7 @@ public:
         m_trace.untrackedRows = number(member(root, "untracked_objects"));
         const auto& objects = member(root, "objects");
         for (const auto& table : snapshot::stateTables()) {
+            if (table.firstVersion > m_version) continue;
             if (table.kind == Kind::Block)
                 m_trace.state.reserve(table.kind, list(member(member(objects, table.name), "rows")).size());
             readTable(objects, table, [&](const Row& row) {
@@ -72,9 +78,12 @@ private:
         if (error) complain("should hold a whole number that is not negative");
         return whole;
     }
+    [[nodiscard]] std::int64_t zeroIfNull(const json::value& value) const {
+        return value.is_null() ? 0 : static_cast<std::int64_t>(number(value));
+    }
     [[nodiscard]] Time time(const json::value& value) const {
         const auto nanoseconds = number(value);
-        if (nanoseconds > std::uint64_t{3} << 60) complain("holds an impossible time");
+        if (nanoseconds > EventColumns::kLatestTime) complain("holds an impossible time");
         return static_cast<Time>(nanoseconds);
     }
     [[nodiscard]] std::size_t choice(const json::value& value, std::span<const std::string_view> choices) const {
@@ -101,6 +110,7 @@ private:
         const auto& columns = list(member(object, "columns"));
         std::vector<std::size_t> places;
         for (const auto& field : table.fields) {
+            if (field.firstVersion > m_version) break;
             const auto* found = std::ranges::find(columns, json::value(field.name));
             m_place = table.name;
             if (found == columns.end()) complain(fmt::format("lacks the column \"{}\"", field.name));
@@ -121,6 +131,12 @@ private:
         for (const auto& name : list(member(timeline, "holder_names")))
             m_trace.timeline.holderNames.push_back(intern(name));
         if (m_trace.timeline.holderNames.size() > Timeline::kNamedHolders) complain("is too long");
+        if (m_version >= 2) {
+            for (const auto& entry : list(member(timeline, "annotations"))) {
+                const auto& cells = list(entry, 3);
+                m_trace.timeline.spans.push_back({time(cells[0]), time(cells[1]), intern(cells[2])});
+            }
+        }
         for (const auto& entry : list(member(timeline, "series"))) {
             const auto track = static_cast<Track>(choice(member(entry, "track"), kTrackNames));
             auto& tiers = m_trace.timeline.series[{track, number(member(entry, "subject"))}].tiers;
@@ -140,7 +156,30 @@ private:
         }
     }
 
+    void readWhatEventsLeft(const json::value& journal) {
+        for (const auto& entry : list(member(journal, "observed"))) {
+            const auto& cells = list(entry, 4);
+            m_trace.observed[number(cells[0])] = {number(cells[0]), number(cells[1]), 0, number(cells[2]),
+                                                  number(cells[3])};
+        }
+        auto& recent = m_trace.recent;
+        for (const auto& entry : list(member(journal, "last_events"))) {
+            const auto fields = snapshot::anyRowFields();
+            const auto& cells = list(entry, 5 + fields.size());
+            auto& event = (recent.ring[recent.next++ % recent.ring.size()] = {number(cells[0]),
+                                                                              {time(cells[1]),
+                                                                               static_cast<Op>(number(cells[2]) % 3),
+                                                                               {.kind = static_cast<Kind>(
+                                                                                    number(cells[4]) % 32)}},
+                                                                              number(cells[3]) != 0})
+                              .event;
+            for (std::size_t index = 0; index < fields.size(); ++index)
+                readField(event.row, fields[index], cells[5 + index]);
+        }
+    }
+
     void readJournal(const json::value& object) {
+        if (m_version >= 2) readWhatEventsLeft(object);
         auto& journal = m_trace.journal;
         journal.unloadedKernels = number(member(object, "unloaded_kernels"));
         journal.lostEvents = number(member(object, "lost_events"));
@@ -150,11 +189,13 @@ private:
             std::array<std::string_view, kKinds.size()> names;
             std::ranges::transform(kKinds, names.begin(), [](Kind kind) { return snapshot::markTable(kind).name; });
             Row mark{.kind = kKinds[choice(member(entry, "kind"), names)]};
-            for (const auto& field : snapshot::markTable(mark.kind).fields)
-                readField(mark, field, member(entry, field.name));
+            for (const auto& field : snapshot::markTable(mark.kind).fields) {
+                if (field.firstVersion <= m_version) readField(mark, field, member(entry, field.name));
+            }
             (mark.kind == Kind::Gap ? journal.gaps : journal.incidents)
                 .push_back({mark, time(member(entry, "until_ns")), intern(member(entry, "owner_name")),
-                            number(member(entry, "live_bytes")), number(member(entry, "times"))});
+                            number(member(entry, "live_bytes")), number(member(entry, "times")),
+                            m_version >= 2 ? number(member(entry, "event")) : 0});
         }
         for (const auto& entry : list(member(object, "reference_changes"))) {
             const auto& cells = list(entry, 5);
@@ -168,45 +209,30 @@ private:
         }
     }
 
+    std::int64_t m_version;
     Trace m_trace;
     HashMap<std::string_view, Ref> m_refs;
     std::string_view m_place; ///< The key being read, for messages.
 };
 
-/// Parses as it reads, so a large foreign file is refused at its first bytes.
-Result<json::value> parseJsonFile(const std::filesystem::path& path) {
-    const auto refuse = [&](std::string_view why) {
-        return fail(ErrorCode::Input, fmt::format("{} {}", path.string(), why));
-    };
-    const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-    if (!file) return failSystem("cannot open " + path.string());
+Result<json::value> parseJsonFile(InputFile& file) {
+    const auto refuse = [&](std::string_view why) { return file.refuse(why); };
     const auto tooLarge = fmt::format("is larger than the {} GiB that a snapshot may be", kMaxSnapshotBytes >> 30);
-    std::error_code sizeError;
-    if (const auto size = file_size(path, sizeError); !sizeError && size > kMaxSnapshotBytes) return refuse(tooLarge);
+    if (file.sizeBytes() > kMaxSnapshotBytes) return refuse(tooLarge);
 
     json::stream_parser parser;
     parser.reset(json::make_shared_resource<json::monotonic_resource>());
     json::error_code error;
     std::string buffer(std::size_t{1} << 20, '\0');
     std::uint64_t offset = 0;
-    bool beganAsObject = false;
-    while (true) {
-        const auto count = read(file.get(), buffer.data(), buffer.size());
-        if (count < 0) return failSystem("cannot read " + path.string());
-        if (count == 0) break;
-        std::string_view piece(buffer.data(), static_cast<std::size_t>(count));
-        if (offset == 0) {
-            if (piece.starts_with("\xFF\xFE") || piece.starts_with("\xFE\xFF"))
-                return refuse("is UTF-16 text; save it as UTF-8");
-            if (piece.starts_with("\xEF\xBB\xBF")) piece.remove_prefix(offset = 3);
-            beganAsObject = piece.substr(std::min(piece.find_first_not_of(" \t\r\n"), piece.size())).starts_with('{');
-            if (!beganAsObject) return refuse("is not a Tenure snapshot");
-        }
+    while (const auto count = file.read(buffer)) {
+        std::string_view piece(buffer.data(), count);
+        if (offset == 0 && piece.starts_with("\xEF\xBB\xBF")) piece.remove_prefix(offset = 3);
         offset += parser.write(piece, error);
         if (error) return refuse(fmt::format("is not valid UTF-8 JSON: {} at byte {}", error.message(), offset));
         if (offset > kMaxSnapshotBytes) return refuse(tooLarge);
     }
-    if (!beganAsObject) return refuse("is empty");
+
     parser.finish(error);
     if (error) return refuse(fmt::format("is cut short: it ends after {} bytes, in the middle of its JSON", offset));
     return parser.release();
@@ -214,21 +240,22 @@ Result<json::value> parseJsonFile(const std::filesystem::path& path) {
 
 } // namespace
 
-Result<Trace> readSnapshot(const std::filesystem::path& path) {
-    TENURE_TRY(root, parseJsonFile(path));
-    const auto* format = root.as_object().if_contains("format");
-    const auto* version = root.as_object().if_contains("version");
-    if (format == nullptr || version == nullptr || *format != json::value(snapshot::kFormat)) {
-        return fail(ErrorCode::Input, path.string() + " is JSON, but not a Tenure snapshot");
-    }
-    if (json::error_code error; version->to_number<std::int64_t>(error) != snapshot::kVersion) {
-        return fail(ErrorCode::Input, fmt::format("{} is a snapshot of version {}, and this Tenure reads version {}",
-                                                  path.string(), json::serialize(*version), snapshot::kVersion));
+Result<Trace> readSnapshot(InputFile& file) {
+    TENURE_TRY(root, parseJsonFile(file));
+    const auto* format = root.is_object() ? root.get_object().if_contains("format") : nullptr;
+    const auto* stated = root.is_object() ? root.get_object().if_contains("version") : nullptr;
+    if (format == nullptr || stated == nullptr || *format != json::value(snapshot::kFormat))
+        return file.refuse("is JSON, but not a Tenure snapshot");
+    json::error_code error;
+    const auto version = stated->to_number<std::int64_t>(error);
+    if (version < 1 || version > snapshot::kVersion) {
+        return file.refuse(fmt::format("is a snapshot of version {}, and this Tenure reads up to version {}",
+                                       json::serialize(*stated), snapshot::kVersion));
     }
     try {
-        return SnapshotDecoder().decode(root);
+        return SnapshotDecoder(version).decode(root);
     } catch (const Damaged& damaged) {
-        return fail(ErrorCode::Input, path.string() + " is a damaged snapshot: " + damaged.what);
+        return file.refuse("is a damaged snapshot: " + damaged.what);
     }
 }
 

@@ -1,14 +1,12 @@
 #pragma once
 
-#include <tenure/base/result.h>
+#include <tenure/sources/input_file.h>
 #include <tenure/trace/trace.h>
-
-#include <filesystem>
 
 namespace tenure {
 
 inline constexpr std::uint64_t kMaxSnapshotBytes = std::uint64_t{4} << 30;
 
-[[nodiscard]] Result<Trace> readSnapshot(const std::filesystem::path& path);
+[[nodiscard]] Result<Trace> readSnapshot(InputFile& file);
 
 } // namespace tenure

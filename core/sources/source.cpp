@@ -1,35 +1,172 @@
 #include <tenure/sources/source.h>
 
 #include <tenure/sources/programs.h>
+#include <tenure/sources/recording.h>
 #include <tenure/sources/snapshot_reader.h>
+#include <tenure/sources/torch_snapshot.h>
+
+#include <fmt/core.h>
 
 #include <charconv>
 
 namespace tenure {
+namespace {
 
-Result<Source> openFeed(feed::Reader reader) {
+/// For a file that is none of ours.
+std::string_view whatItSeems(std::string_view start) {
+    if (start.empty()) return "is empty";
+    if (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF")) return "is UTF-16 text; save it as UTF-8";
+    if (start.starts_with("PK\x03\x04")) {
+        return start.find("data.pkl") != std::string_view::npos
+                   ? "seems to be a model checkpoint from torch.save, not a memory snapshot"
+                   : "is a zip archive; unpack it first";
+    }
+    if (start.size() > 10 && start.substr(4, 6) == std::string_view("\0\0\0\0{\"", 6))
+        return "seems to be a model in safetensors form, not a memory snapshot";
+    if (start.find("<html") != std::string_view::npos) return "is a web page; open the pickle that it was made from";
+    if (start.starts_with("version https://git-lfs"))
+        return "is only a Git LFS pointer; `git lfs pull` fetches the file";
+    if (start.starts_with("(dp") || start.starts_with("}q"))
+        return "is a pickle of protocol 0 or 1, and Tenure reads 2 to 5";
+    if (kRecordingMagic.starts_with(start)) return "is a recording that is cut short, with no whole record before that";
+    return "is not a Tenure recording, a Tenure snapshot or a PyTorch memory snapshot";
+}
+
+Result<Source> openRecording(InputFile& file) {
+    constexpr std::size_t kMostProcesses = 4096;
+    constexpr std::size_t kMostRows = 1 << 24;
+    constexpr std::uint64_t kMostTextBytes = std::uint64_t{2} << 30;
     Source source;
-    source.trace.process = reader.process();
-    source.trace.process.name = validUtf8(source.trace.process.name);
-    source.trace.process.host = validUtf8(source.trace.process.host);
-    Batch batch;
-    TENURE_CHECK(reader.poll(batch));
-    source.trace.apply(batch);
-    if (batch.liveness == Liveness::Running) source.feed = std::move(reader);
+    std::uint64_t textBytes = 0;
+    TENURE_TRY(fault, readRecording(file, [&](const Batch& batch) {
+                   for (const auto& text : batch.texts) textBytes += text.size() + sizeof(std::size_t);
+                   if (textBytes > kMostTextBytes || (batch.introduction && source.traces.size() == kMostProcesses))
+                       throw Undecodable{"it passes the limit on names or processes"};
+                   source.apply(batch);
+                   std::size_t rows = 0;
+                   for (const auto& table : source.traces.at(batch.process)->state.tables()) rows += table.size();
+                   if (rows > kMostRows) throw Undecodable{"it passes the limit on live objects"};
+               }));
+    for (auto& [number, trace] : source.traces) {
+        if (!fault.empty()) trace->warn(fault);
+    }
     return source;
 }
 
-Result<Source> openSource(const std::string& name) {
-    if (!name.empty() && name.find_first_not_of("0123456789") == std::string::npos) {
-        std::int64_t pid = 0;
-        if (std::from_chars(name.data(), name.data() + name.size(), pid).ec != std::errc()) {
-            return fail(ErrorCode::Input, "there is no process " + name);
-        }
-        return findFeed(pid).and_then(feed::Reader::open).and_then(openFeed);
+Result<Source> openFile(InputFile& file) {
+    auto start = file.start();
+    if (start.starts_with(kRecordingMagic)) return openRecording(file);
+    const auto alone = [](Trace trace) {
+        Source source;
+        source.traces[0] = std::make_shared<Trace>(std::move(trace));
+        return source;
+    };
+    if (start.starts_with('\x80') && start.size() > 1 && start[1] >= 2 && start[1] < 16)
+        return readTorchSnapshot(file).map(alone);
+    if (start.starts_with("\xEF\xBB\xBF")) start.remove_prefix(3);
+    if (start.substr(std::min(start.find_first_not_of(" \t\r\n"), start.size())).starts_with('{'))
+        return readSnapshot(file).map(alone);
+    return file.refuse(whatItSeems(start));
+}
+
+} // namespace
+
+std::uint64_t highestPeakOf(const Trace& trace) {
+    std::uint64_t peak = 0;
+    for (const auto& [id, device] : trace.state.rows(Kind::Device))
+        peak = std::max(
+            {peak, trace.state.metric(id, Metric::PeakLiveBytes).value_or(0), trace.observedOn(id).peakLiveBytes});
+    return peak;
+}
+
+void Source::apply(const Batch& batch) {
+    if (batch.introduction.has_value() == traces.contains(batch.process))
+        throw Undecodable{"a process is unknown or repeated"};
+    if (batch.introduction) traces[batch.process] = std::make_shared<Trace>();
+    auto& trace = *traces[batch.process];
+    if (!batch.events.empty() && (batch.events.front().time < trace.now || batch.events.back().time > batch.now))
+        throw Undecodable{"its times run backwards"};
+    if (batch.now < trace.now) throw Undecodable{"its times run backwards"};
+    if (follower) trace.history.setCapBytes(kLiveHistoryBytes / std::min<std::size_t>(traces.size(), 64));
+    trace.apply(batch);
+    if (follower && batch.liveness != Liveness::Running) forgetEnded();
+}
+
+void Source::forgetEnded() {
+    std::vector<std::pair<std::uint64_t, std::size_t>> ended;
+    for (const auto& [number, trace] : traces) {
+        if (trace->liveness != Liveness::Running) ended.emplace_back(highestPeakOf(*trace), number);
     }
-    if (name.ends_with(".feed")) return feed::Reader::open(name).and_then(openFeed);
-    TENURE_TRY(trace, readSnapshot(name));
-    return Source{std::move(trace), std::nullopt};
+    if (ended.size() > kMostEnded) traces.erase(std::ranges::min(ended).second);
+}
+
+void Source::fold(std::chrono::milliseconds patience) {
+    if (!follower) return;
+    const bool goesOn = follower->take([this](const Batch& batch) { apply(batch); }, patience);
+    status = follower->status();
+    if (!goesOn) follower.reset();
+}
+
+std::size_t Source::busiest() const {
+    return std::ranges::max_element(traces, {}, [](const auto& entry) { return highestPeakOf(*entry.second); })->first;
+}
+
+Result<std::size_t> Source::findProcess(std::string_view text) const {
+    if (text.empty()) return busiest();
+    std::optional<std::size_t> best;
+    std::string known;
+    for (const auto& [number, trace] : traces) {
+        const bool matches = trace->process.isCalled(text);
+        if (matches && (!best || highestPeakOf(*trace) > highestPeakOf(*traces.at(*best)))) best = number;
+        if (known.size() < 200)
+            known += fmt::format("{}{} ({})", known.empty() ? "" : ", ", trace->process.pid, trace->process.name);
+    }
+    if (!best) return fail(ErrorCode::Input, fmt::format("there is no process {}; the source has {}", text, known));
+    return *best;
+}
+
+bool isProgram(std::string_view name) {
+    return name.ends_with(".feed") || (!name.empty() && name.find_first_not_of("0123456789") == std::string_view::npos);
+}
+
+Result<Feeds> feedsOf(const std::string& program) {
+    Feeds feeds;
+    if (program.ends_with(".feed")) {
+        TENURE_CHECK(feeds.add(program));
+        return feeds;
+    }
+    std::int64_t pid = 0;
+    if (std::from_chars(program.data(), program.data() + program.size(), pid).ec != std::errc())
+        return fail(ErrorCode::Input, "there is no process " + program);
+    TENURE_TRY(paths, findFeeds(pid));
+    for (const auto& path : paths) TENURE_CHECK(feeds.add(path));
+    return feeds;
+}
+
+Result<Source> follow(Feeds feeds, Progress& progress) {
+    Source source;
+    source.follower = std::make_unique<Follower>(std::move(feeds));
+    while (source.traces.empty() && source.follower) {
+        progress.report(0, 0);
+        source.fold(std::chrono::milliseconds(50));
+    }
+    if (!source.traces.empty()) return source;
+    TENURE_CHECK(source.status);
+    return fail(ErrorCode::NotFound, "the command ended before it reported anything");
+}
+
+Result<Source> openSource(const std::string& name, Progress& progress) {
+    if (isProgram(name)) return feedsOf(name).and_then([&](Feeds feeds) { return follow(std::move(feeds), progress); });
+    TENURE_TRY(file, InputFile::open(name, progress));
+    try {
+        TENURE_TRY(source, openFile(file));
+        source.file = name;
+        return std::move(source);
+    } catch (const InputFile::Unreadable& unreadable) {
+        return Failure(unreadable.error);
+    } catch (const std::bad_alloc&) {
+        return file.refuse("needs more memory than is free");
+    }
 }
 
 } // namespace tenure

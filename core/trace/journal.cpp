@@ -10,6 +10,25 @@ template <typename List, typename Item> void pushBounded(List& list, const Item&
     list.push_back(item);
 }
 
+void noteLookup(const Row& mark, decltype(Journal::missedKeys)& missedKeys) {
+    constexpr std::size_t kMostKeys = 8192;
+    if (mark.is(Outcome::Hit)) return;
+    auto& keys = missedKeys[mark.parent];
+    if (keys.size() >= kMostKeys) {
+        std::vector<std::tuple<std::uint64_t, std::uint64_t, std::uint64_t>> ranked;
+        ranked.reserve(keys.size());
+        for (const auto& [hash, key] : keys) ranked.emplace_back(key.misses, key.buildNanoseconds, hash);
+        const auto cheap = std::span(ranked).first(ranked.size() / 2);
+        std::ranges::nth_element(ranked, ranked.begin() + std::ssize(cheap));
+        for (const auto& key : cheap) keys.erase(std::get<2>(key));
+    }
+    auto& key = keys[mark.key];
+    if (mark.label != 0) key.text = mark.label;
+    if (mark.is(Outcome::Miss)) ++key.misses;
+    if (mark.is(Outcome::Eviction)) ++key.evictions;
+    if (mark.is(Outcome::Insert)) key.buildNanoseconds += mark.amount;
+}
+
 } // namespace
 
 void Journal::note(Time time, const Row& before, const Row& after, const State& state) {
@@ -38,15 +57,16 @@ void Journal::note(Time time, const Row& before, const Row& after, const State& 
     }
 }
 
-void Journal::noteMark(Time time, const Row& mark, const State& state) {
-    if (mark.kind == Kind::Lookup) return noteLookup(mark);
+void Journal::noteMark(std::uint64_t moment, Time time, const Row& mark, const State& state) {
+    if (mark.kind == Kind::Lookup) return noteLookup(mark, missedKeys);
     if (mark.kind == Kind::Step) return pushBounded(steps, mark, 64);
     if (mark.kind == Kind::Gap) {
         lostEvents += mark.amount;
         return pushBounded(gaps, Incident{.mark = mark, .until = time}, 1024);
     }
     const auto* owner = state.find(Kind::Owner, mark.owner);
-    const Incident incident{mark, time, owner != nullptr ? owner->label : 0, state.usage(mark.parent).live.bytes};
+    const Incident incident{mark, time,  owner != nullptr ? owner->label : 0, state.usage(mark.parent).live.bytes,
+                            1,    moment};
     const auto first = std::ranges::find_if(incidents, [&](const Incident& known) {
         return known.mark.kind == mark.kind && known.mark.parent == mark.parent && known.mark.label == mark.label &&
                known.ownerName == incident.ownerName;
@@ -54,25 +74,6 @@ void Journal::noteMark(Time time, const Row& mark, const State& state) {
     if (first == incidents.end()) return pushBounded(incidents, incident, 64);
     ++first->times;
     first->until = time;
-}
-
-void Journal::noteLookup(const Row& mark) {
-    constexpr std::size_t kMostKeys = 8192;
-    if (mark.is(Outcome::Hit)) return;
-    auto& keys = missedKeys[mark.parent];
-    if (keys.size() >= kMostKeys) {
-        std::vector<std::tuple<std::uint64_t, std::uint64_t, std::uint64_t>> ranked;
-        ranked.reserve(keys.size());
-        for (const auto& [hash, key] : keys) ranked.emplace_back(key.misses, key.buildNanoseconds, hash);
-        const auto cheap = std::span(ranked).first(ranked.size() / 2);
-        std::ranges::nth_element(ranked, ranked.begin() + std::ssize(cheap));
-        for (const auto& key : cheap) keys.erase(std::get<2>(key));
-    }
-    auto& key = keys[mark.key];
-    if (mark.label != 0) key.text = mark.label;
-    if (mark.is(Outcome::Miss)) ++key.misses;
-    if (mark.is(Outcome::Eviction)) ++key.evictions;
-    if (mark.is(Outcome::Insert)) key.buildNanoseconds += mark.amount;
 }
 
 Time Journal::stepPeriod() const {

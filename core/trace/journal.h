@@ -14,6 +14,7 @@ struct Journal {
         Ref ownerName = 0; ///< The owner itself may be long gone.
         std::uint64_t liveBytes = 0;
         std::uint64_t times = 1;
+        std::uint64_t moment = 0; ///< Just after it first happened.
         bool operator==(const Incident&) const = default;
     };
     struct ReferenceChange {
@@ -33,7 +34,7 @@ struct Journal {
 
     /// Call it once `state` has the change. One of the rows may be without an id.
     void note(Time time, const Row& before, const Row& after, const State& state);
-    void noteMark(Time time, const Row& mark, const State& state);
+    void noteMark(std::uint64_t moment, Time time, const Row& mark, const State& state);
 
     /// The usual time between step marks, or zero.
     [[nodiscard]] Time stepPeriod() const;
@@ -47,9 +48,6 @@ struct Journal {
     HashMap<Id, HashMap<std::uint64_t, MissedKey>> missedKeys;  ///< By cache, then by hash.
     std::uint64_t unloadedKernels = 0;
     std::uint64_t lostEvents = 0;
-
-private:
-    void noteLookup(const Row& mark);
 };
 
 } // namespace tenure

@@ -6,10 +6,6 @@
 namespace tenure {
 namespace {
 
-unsigned bitsOf(std::size_t tier) {
-    return Series::kFinestBits + (2 * static_cast<unsigned>(tier));
-}
-
 /// Folds into the tier's newest bucket if that covers `time`.
 bool mergeInto(std::deque<Series::Bucket>& tier, unsigned bits, Time time, Series::Values peak, Series::Values last) {
     if (tier.empty() || (tier.back().start ^ time) >> bits != 0) return false;
@@ -23,7 +19,7 @@ bool mergeInto(std::deque<Series::Bucket>& tier, unsigned bits, Time time, Serie
 
 void Series::record(Time time, Values values, std::size_t bucketsPerTier) {
     if (tiers.empty()) tiers.emplace_back();
-    if (mergeInto(tiers.front(), kFinestBits, time, values, values)) return;
+    if (mergeInto(tiers.front(), finestBits, time, values, values)) return;
     auto& added = tiers.front().emplace_back(Bucket{time, std::vector<std::uint64_t>(2 * values.size())});
     std::ranges::copy(values, std::ranges::copy(values, added.values.begin()).out);
 
@@ -36,6 +32,30 @@ void Series::record(Time time, Values values, std::size_t bucketsPerTier) {
         if (!mergeInto(coarser, bitsOf(tier + 1), oldest.start, oldest.peak(), oldest.last()))
             coarser.push_back(std::move(oldest));
     }
+}
+
+void Series::reassign(Time time, std::size_t from, std::size_t to, std::uint64_t amount) {
+    const auto move = [&](std::uint64_t* values) {
+        const auto moved = std::min(amount, values[from]);
+        values[from] -= moved;
+        values[to] += moved;
+    };
+    for (auto& tier : tiers) {
+        for (auto& bucket : std::views::reverse(tier)) {
+            // Of the bucket in which it began, only the end is sure to have it.
+            if (bucket.start >= time || bucket.peak().front() == bucket.last().front()) move(bucket.values.data());
+            move(bucket.values.data() + (bucket.values.size() / 2));
+            if (bucket.start <= time) return;
+        }
+    }
+}
+
+void Series::endAt(Time time) {
+    for (std::size_t tier = 0; tier < tiers.size(); ++tier) {
+        auto& buckets = tiers[tier];
+        while (!buckets.empty() && buckets.back().start >> bitsOf(tier) >= time >> bitsOf(tier)) buckets.pop_back();
+    }
+    std::erase_if(tiers, [](const auto& tier) { return tier.empty(); });
 }
 
 std::vector<Series::Sample> Series::sample(const Columns& columns) const {

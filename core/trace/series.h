@@ -23,7 +23,7 @@ struct Columns {
 class Series {
 public:
     using Values = std::span<const std::uint64_t>;
-    static constexpr unsigned kFinestBits = 22; ///< A bucket of the first tier is 4 ms.
+    static constexpr unsigned kFinestBits = 22; ///< 4 ms.
     static constexpr std::size_t kTiers = 12;
 
     struct Bucket {
@@ -45,6 +45,11 @@ public:
     /// Times must not decrease, and the number of values must not change.
     void record(Time time, Values values, std::size_t bucketsPerTier);
 
+    /// From `time` on, counts `amount` of one value under another. Neither may be the first.
+    void reassign(Time time, std::size_t from, std::size_t to, std::uint64_t amount);
+    /// Forgets the buckets that reach past `time`.
+    void endAt(Time time);
+
     /// Empty if nothing has been recorded.
     [[nodiscard]] Values latest() const { return tiers.empty() ? Values() : tiers.front().back().last(); }
     [[nodiscard]] std::vector<Sample> sample(const Columns& columns) const;
@@ -55,6 +60,10 @@ public:
 
     /// Finest first; within a tier, oldest first. None is empty.
     std::vector<std::deque<Bucket>> tiers;
+    unsigned finestBits = kFinestBits; ///< A bucket of the first tier is two to this power nanoseconds.
+
+private:
+    [[nodiscard]] unsigned bitsOf(std::size_t tier) const { return finestBits + (2 * static_cast<unsigned>(tier)); }
 };
 
 } // namespace tenure

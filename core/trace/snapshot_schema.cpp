@@ -24,7 +24,9 @@ constexpr std::array<std::string_view, kMetrics> kMetricKeys{"peak_live_bytes",
                                                              "miss_ns",
                                                              "launches",
                                                              "last_launch_ns",
-                                                             "outside_bytes"};
+                                                             "outside_bytes",
+                                                             "resident_bytes"};
+constexpr std::array<std::string_view, 2> kTopicKeys{"warning", "setting"};
 
 template <typename AnyRow, typename Use> auto withMember(AnyRow& row, Member member, Use use) {
     switch (member) {
@@ -58,7 +60,9 @@ const std::vector<Table>& stateTables() {
         {"devices",
          Kind::Device,
          {kId, {"kind", Variant, kDeviceKinds}, {"index", Key}, kName, {"capacity_bytes", Amount}, kSince}},
-        {"pools", Kind::Pool, {kId, kDevice, kName, {"granule_bytes", Amount}, kFlags, kSince}},
+        {"pools",
+         Kind::Pool,
+         {kId, kDevice, kName, {"granule_bytes", Amount}, kFlags, kSince, {"stream", Target, {}, 2}}},
         {"owners", Kind::Owner, {kId, kName, kFlags, kSince, {"closed_ns", Key}, kStack}},
         {"caches",
          Kind::Cache,
@@ -77,7 +81,8 @@ const std::vector<Table>& stateTables() {
           {"bytes", Amount},
           {"stream", Target},
           kSince,
-          kStack}},
+          kStack,
+          {"flags", Flags, {}, 2}}},
         {"kernels", Kind::Kernel, {kId, kDevice, kName, {"binary_bytes", Amount}, {"load_ns", Key}, kSince}},
         {"graphs", Kind::Graph, {kId, kOwner, kName, {"graph_id", Key}, {"options", Detail}, kFlags, kSince, kStack}},
         {"nodes",
@@ -97,6 +102,8 @@ const std::vector<Table>& stateTables() {
           {"count", Amount},
           kSince,
           kStack}},
+        {"annotations", Kind::Span, {kId, kName, {"thread", Target}, kSince}, 2},
+        {"notes", Kind::Note, {kId, {"topic", Variant, kTopicKeys}, {"text", Label}, {"value", Detail}, kSince}, 2},
         {"counters", Kind::Counter, {kId, {"subject", Parent}, {"metric", Variant, kMetricKeys}, {"value", Amount}}},
     };
     return kTables;
@@ -115,12 +122,29 @@ const Table& markTable(Kind kind) {
           {"bytes", Amount},
           {"device_free_bytes", Key},
           {"pool_free_bytes", Target},
-          {"stack", Stack}}},
+          {"stack", Stack},
+          {"pool", Id, {}, 2}}},
         {"misuse", Kind::Misuse, {kTime, {"owner", Owner}, {"message", Label}}},
         {"gap", Kind::Gap, {kTime, {"lost_events", Amount}}},
         {"steps", Kind::Step, {kTime, {"number", Amount}}},
     };
     return *std::ranges::find(kTables, kind, &Table::kind);
+}
+
+std::span<const Field> anyRowFields() {
+    static constexpr std::array<Field, 12> kFields{{{"id", Id},
+                                                    {"parent", Parent},
+                                                    {"owner", Owner},
+                                                    {"target", Target},
+                                                    {"since_ns", Since},
+                                                    {"key", Key},
+                                                    {"amount", Amount},
+                                                    {"label", Label},
+                                                    {"detail", Detail},
+                                                    {"stack", Stack},
+                                                    {"variant", Variant},
+                                                    {"flags", Flags}}};
+    return kFields;
 }
 
 std::uint64_t get(const Row& row, Member member) {

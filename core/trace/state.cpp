@@ -78,13 +78,16 @@ void State::countInPool(const Row& row, std::uint64_t sign) {
     if (row.kind == Kind::Pool && layout.rowCount == 0) layout.device = row.parent;
     auto& usage = m_usage[layout.device];
     if (row.kind == Kind::Block) {
+        layout.live.count += sign;
+        layout.live.bytes += sign * row.amount;
         usage.live.count += sign;
         usage.live.bytes += sign * row.amount;
         usage.bytesByCategory[row.category()] += sign * row.amount;
-        addTo(m_holdings, Holding{layout.device, row.owner, row.category()}, sign, row.amount);
+        addTo(m_holdings, Holding::of(layout.device, row), sign, row.amount);
         m_layoutsLost = m_layoutsLost || m_moved.size() > rows(Kind::Block).size();
         if (!m_layoutsLost) m_moved.push_back({row.id, row.parent, row.key});
     } else if (row.kind == Kind::Segment) {
+        layout.reservedBytes += sign * row.amount;
         usage.reservedBytes += sign * row.amount;
         if (sign == kAdd) layout.segments[{row.key, row.id}] = row.amount;
         if (sign == kRemove) layout.segments.erase({row.key, row.id});

@@ -15,6 +15,11 @@ using Rows = HashMap<Id, Row>;
 struct Tally {
     std::uint64_t count = 0;
     std::uint64_t bytes = 0;
+    Tally& operator+=(Tally other) {
+        count += other.count;
+        bytes += other.bytes;
+        return *this;
+    }
     bool operator==(const Tally&) const = default;
 };
 
@@ -25,14 +30,21 @@ struct Usage {
     std::array<std::uint64_t, kCategories> bytesByCategory{};
 };
 
+/// What blocks are summed by. Every breakdown is made from these sums, so none costs by the block.
 struct Holding {
     Id device = 0;
     Id owner = 0;
-    std::size_t category = 0;
+    Ref stack = 0;
+    std::uint8_t category = 0;
+    bool isOlder = false; ///< As flag::kOlder.
+
+    [[nodiscard]] static Holding of(Id device, const Row& block) {
+        return {device, block.owner, block.stack, variantOf(block.category()), block.has(flag::kOlder)};
+    }
 
     bool operator==(const Holding&) const = default;
     friend std::size_t hash_value(const Holding& key) { // NOLINT(readability-identifier-naming): Boost's name
-        return (((key.owner * kCategories) + key.category) * 0x9E3779B97F4A7C15) + key.device;
+        return ((((key.owner << 32) + key.stack) * kCategories + key.category) * 0x9E3779B97F4A7C15) + key.device;
     }
 };
 
@@ -41,6 +53,8 @@ struct PoolLayout {
     std::uint64_t rowCount = 0; ///< The pool's own row, its segments and its blocks.
     std::map<std::pair<std::uint64_t, Id>, std::uint64_t> segments; ///< Bytes, by address.
     BlockTree blocks;
+    Tally live;
+    std::uint64_t reservedBytes = 0;
 };
 
 /// Every live row at one moment, with totals that are kept as the rows change. It accepts rows in any order and any

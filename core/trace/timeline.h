@@ -14,9 +14,10 @@ enum class Track : std::uint8_t {
     Lookups,          ///< Of a cache, since it began; so are the next two.
     Misses,
     Evictions,
+    Resident, ///< Of the host: as Metric::ResidentBytes.
 };
-inline constexpr std::array<std::string_view, 8> kTrackNames{
-    "memory", "reserved", "references", "kernels", "kernel_references", "lookups", "misses", "evictions"};
+inline constexpr std::array<std::string_view, 9> kTrackNames{
+    "memory", "reserved", "references", "kernels", "kernel_references", "lookups", "misses", "evictions", "resident"};
 
 /// Figures over time.
 struct Timeline {
@@ -28,18 +29,39 @@ struct Timeline {
         return track == Track::References ? kNamedHolders + 2 : 1;
     }
 
-    /// Call it once `state` has the change. One of the rows may be without an id.
-    void note(Time time, const Row& before, const Row& after, const State& state);
+    /// An annotation that has ended.
+    struct Span {
+        Time from = 0;
+        Time to = 0;
+        Ref name = 0;
+
+        bool operator==(const Span&) const = default;
+    };
+
+    Timeline() = default;
+    /// One that begins with a state, and keeps every bucket of two to the power `bits` nanoseconds.
+    Timeline(Time time, const State& state, unsigned bits, std::vector<Ref> holders);
+
+    /// Call it once `state` has the event. `before` is the row that it replaced or dropped.
+    void note(const Event& event, const Row& before, const State& state);
+    /// Forgets what came after `time`, when the state was as given.
+    void endAt(Time time, const State& state);
     [[nodiscard]] const Series& of(Track track, Id subject = 0) const;
 
     HashMap<std::pair<Track, Id>, Series> series;
     std::vector<Ref> holderNames; ///< The first owners to hold a kernel.
 
+    std::deque<Span> spans; ///< The newest, in the order in which they ended.
+
 private:
+    void noteState(Time time, const State& state);
     void record(Track track, Id subject, Time time, Series::Values values);
     void record(Track track, Id subject, Time time, std::uint64_t value) { record(track, subject, time, {&value, 1}); }
     void noteMemory(Time time, Id device, const State& state);
     void noteReferences(Time time, Ref holder, std::uint64_t change);
+    [[nodiscard]] std::size_t placeOf(Ref holder);
+
+    std::optional<unsigned> m_closeUpBits;
 };
 
 } // namespace tenure

@@ -3,10 +3,17 @@
 namespace tenure {
 
 void Trace::apply(const Batch& batch) {
+    if (batch.introduction) {
+        process = *batch.introduction;
+        process.name = validUtf8(process.name);
+        process.host = validUtf8(process.host);
+    }
     for (const auto& text : batch.texts) texts.add(text);
     // A first batch may be a checkpoint of a million blocks, for which growing step by step would double the cost.
-    if (!m_hasEvents && !batch.events.empty() && batch.events.front().row.kind == Kind::Gap)
-        state.reserve(Kind::Block, batch.events.size());
+    if (events == 0 && !batch.events.empty() && batch.events.front().row.kind == Kind::Gap) {
+        const auto opening = std::ranges::upper_bound(batch.events, batch.events.front().time, {}, &Event::time);
+        state.reserve(Kind::Block, static_cast<std::size_t>(opening - batch.events.begin()));
+    }
     for (const auto& event : batch.events) apply(event);
     now = batch.now;
     liveness = batch.liveness;
@@ -15,21 +22,34 @@ void Trace::apply(const Batch& batch) {
 }
 
 void Trace::apply(const Event& event) {
-    static constexpr Row kNoRow;
-    const bool first = !std::exchange(m_hasEvents, true);
-    if (event.op == Op::Mark) {
-        if (first && event.row.kind == Kind::Gap && event.row.amount == 0) {
-            watchedFrom = event.time;
-        } else {
-            journal.noteMark(event.time, event.row, state);
-        }
-        return;
+    if (events == 0 && event.row.kind == Kind::Gap && event.row.amount == 0) {
+        watchedFrom = event.time;
+        m_opening = 1;
+    } else if (events == m_opening && event.time == catchingUpAt) {
+        ++m_opening;
     }
-    const Row& after = event.op == Op::Put ? event.row : kNoRow;
-    const Row before = event.op == Op::Put ? state.put(event.row) : state.drop(event.row.kind, event.row.id);
-    if (before.id == after.id && before == after) return;
-    timeline.note(event.time, before, after, state);
-    if (event.row.kind != Kind::Block) journal.note(event.time, before, after, state);
+    history.append(event, *this);
+    timeline.note(event, fold(event), state);
+}
+
+void Trace::warn(std::string_view sentence) {
+    warnings.push_back(validUtf8(sentence));
+}
+
+Trace Trace::snapshotAt(const Moment& moment) const {
+    Trace snapshot;
+    static_cast<Moment&>(snapshot) = moment;
+    snapshot.process = process;
+    snapshot.snapshotName = snapshotName;
+    snapshot.liveness = &moment == this ? liveness : Liveness::Running;
+    snapshot.watchedFrom = std::min(watchedFrom, moment.now);
+    snapshot.writtenEvents = &moment == this ? writtenEvents : moment.events;
+    snapshot.untrackedRows = untrackedRows;
+    snapshot.texts = texts;
+    snapshot.timeline = timeline;
+    if (&moment != this) snapshot.timeline.endAt(moment.now, moment.state);
+    snapshot.warnings = warnings;
+    return snapshot;
 }
 
 } // namespace tenure

@@ -4,7 +4,7 @@
 
 #include <tenure/exports/csv.h>
 #include <tenure/exports/json.h>
-#include <tenure/sources/snapshot_reader.h>
+#include <tenure/sources/source.h>
 
 #include <QApplication>
 #include <QTemporaryDir>
@@ -75,7 +75,8 @@ Body drawFrames(Page page, std::size_t tensors, const char* button = nullptr) {
             workload.churn(500, 125 * kMillisecond);
             auto frame =
                 std::make_shared<Frame>(Frame{.view = window.view(), .situation = {.mode = Situation::Mode::Live}});
-            answerView(workload.trace(), *frame);
+            Replays replays;
+            answerView(workload.trace(), workload.trace(), replays, *frame);
             window.showFrame(frame);
             window.repaint();
         };
@@ -100,7 +101,7 @@ Body useFiles(FileWork work, std::size_t tensors) {
         for ([[maybe_unused]] auto iteration : state) {
             if (work == FileWork::WriteJson) writeSnapshot(trace, {}, discard);
             if (work == FileWork::WriteCsv) writeCsv(Scene(trace), {}, discard);
-            if (work == FileWork::ReadJson && !readSnapshot(path)) state.SkipWithError("the snapshot did not open");
+            if (work == FileWork::ReadJson && !openSource(path)) state.SkipWithError("the snapshot did not open");
         }
     };
 }

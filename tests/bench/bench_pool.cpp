@@ -3,7 +3,8 @@
 #include "demo/server.h"
 
 #include <tenure/analysis/format.h>
-#include <tenure/sources/source.h>
+#include <tenure/feed/folder.h>
+#include <tenure/feed/reader.h>
 
 #include <cmath>
 #include <random>
@@ -31,12 +32,13 @@ const std::vector<Turn>& demoTurns() {
     static const auto kTurns = [] {
         std::vector<Turn> turns;
         const auto engine = *demo::Engine::create(makeHostDevice({.index = 9}), 2, 500);
-        auto source = *openSource(std::to_string(getpid()));
+        auto reader = *feed::Reader::open(feed::feedsOpenIn(getpid()).at(0));
         HashMap<Id, std::uint32_t> places;
         std::vector<std::uint32_t> spare;
         demo::Server server(*engine, {.threads = 1, .stepTime = {}});
         Batch batch;
-        for (int step = 0; step <= 40 && (step < 40 ? server.step() : server.shutDown()) && source.feed->poll(batch);
+        std::ignore = reader.poll(batch); // What came before is not the demo's.
+        for (int step = 0; step <= 40 && (step < 40 ? server.step() : server.shutDown()) && reader.poll(batch);
              ++step) {
             for (const auto& [time, op, row] : batch.events) {
                 if (row.kind != Kind::Block) continue;

@@ -23,6 +23,8 @@ struct Comparison {
     std::optional<double> ratio;
     Body subject;
     Body reference;
+    bool weighs = false; ///< Then each side's counter "bytes" is compared, not its time.
+    bool isSlow = false; ///< Then each side runs three times, once each.
 };
 
 void compare(Comparison comparison);
@@ -30,5 +32,12 @@ void compare(Comparison comparison);
 void addPoolComparisons();
 void addStoreComparisons();
 void addMonitorComparisons();
+void addHistoryComparisons();
+
+/// Runs a command to its end for each iteration, with its output discarded, and counts its peak memory as "bytes".
+[[nodiscard]] Body running(std::function<std::vector<std::string>()> command);
+/// In a folder that lasts as long as the benchmarks.
+[[nodiscard]] std::string scratchFile(const std::string& name);
+[[nodiscard]] std::string builtProgram(const std::string& name);
 
 } // namespace tenure::bench

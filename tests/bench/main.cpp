@@ -25,21 +25,27 @@ public:
 
     void ReportRuns(const std::vector<Run>& runs) override {
         for (const auto& run : runs) {
-            if (run.aggregate_name == "median") m_nanoseconds[run.run_name.function_name] = run.GetAdjustedRealTime();
+            if (run.aggregate_name != "median") continue;
+            m_nanoseconds[run.run_name.function_name] = run.GetAdjustedRealTime();
+            if (run.counters.contains("bytes")) m_bytes[run.run_name.function_name] = run.counters.at("bytes");
         }
     }
 
     void Finalize() override {
         const auto line = [](auto... cells) { fmt::print("{:<52} {:>9}  {:<24} {:>9}  {:<14} {}\n", cells...); };
-        line("Work", "Time", "Against", "Time", "Ratio", "Goal");
+        line("Work", "Figure", "Against", "Figure", "Ratio", "Goal");
         for (const auto& row : comparisons) {
-            const auto subject = m_nanoseconds[row.work];
-            const auto reference = m_nanoseconds[row.work + " | " + row.against];
+            auto& figures = row.weighs ? m_bytes : m_nanoseconds;
+            const auto text = [&](double figure) {
+                return row.weighs ? formatBytes(static_cast<std::uint64_t>(figure)) : timeText(figure);
+            };
+            const auto subject = figures[row.work];
+            const auto reference = figures[row.work + " | " + row.against];
             if (subject == 0 || reference == 0) continue;
             const bool faster = row.goal == Comparison::Goal::Faster;
             const auto ratio = faster ? reference / subject : subject / reference;
             const bool met = faster ? ratio >= row.ratio : ratio <= row.ratio;
-            line(row.work, timeText(subject), row.against, timeText(reference),
+            line(row.work, text(subject), row.against, text(reference),
                  fmt::format("{:.2f}x {}", ratio, faster ? "speed" : "cost"),
                  row.ratio ? fmt::format("{}x {}", *row.ratio, met ? "met" : "MISSED") : "");
         }
@@ -52,13 +58,15 @@ private:
     }
 
     std::map<std::string, double> m_nanoseconds;
+    std::map<std::string, double> m_bytes;
 };
 
 } // namespace
 
 void compare(Comparison comparison) {
     const auto add = [&](const std::string& name, const Body& body) {
-        benchmark::RegisterBenchmark(name.c_str(), body)->UseRealTime();
+        auto* benchmark = benchmark::RegisterBenchmark(name.c_str(), body)->UseRealTime();
+        if (comparison.isSlow) benchmark->Iterations(1)->Repetitions(3);
     };
     add(comparison.work, comparison.subject);
     add(comparison.work + " | " + comparison.against, comparison.reference);
@@ -93,6 +101,7 @@ int main(int argc, char** argv) {
     tenure::bench::addPoolComparisons();
     tenure::bench::addStoreComparisons();
     tenure::bench::addMonitorComparisons();
+    tenure::bench::addHistoryComparisons();
     tenure::bench::RatioReporter reporter;
     benchmark::RunSpecifiedBenchmarks(&reporter);
     return 0;

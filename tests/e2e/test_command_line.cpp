@@ -2,26 +2,9 @@
 
 #include <tenure/sources/programs.h>
 
-#include <QJsonArray>
-#include <QJsonDocument>
-#include <QJsonObject>
-
 #include <csignal>
 
 namespace tenure::test {
-namespace {
-
-std::string outputOf(const QStringList& arguments) {
-    Child command("tenure", arguments);
-    if (command.finish() != 0) throw std::runtime_error(command.errors());
-    return command.output();
-}
-
-QJsonDocument jsonOf(const QStringList& arguments) {
-    return QJsonDocument::fromJson(QByteArray::fromStdString(outputOf(arguments)));
-}
-
-} // namespace
 
 class TestCommandLine : public QObject {
     Q_OBJECT
@@ -68,7 +51,7 @@ private slots:
         QTest::newRow("missing file") << QStringList{"report", "missing\x1b.json"}
                                       << "missing\\u001b.json: No such file";
         QTest::newRow("folder") << QStringList{"report", "/"} << "Is a directory";
-        QTest::newRow("foreign file") << QStringList{"report", programPath("tenure")} << "not a Tenure snapshot";
+        QTest::newRow("foreign file") << QStringList{"report", programPath("tenure")} << "not a Tenure recording";
         QTest::newRow("unknown process") << QStringList{"report", "99999999"} << "no process 99999999";
         QTest::newRow("absurd process") << QStringList{"99999999999999999999999"} << "no process";
         QTest::newRow("no feed") << QStringList{"report", QString::number(getpid())} << "has no feed";

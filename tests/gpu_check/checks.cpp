@@ -74,7 +74,7 @@ Result<std::string> checkReconciliation(const std::shared_ptr<Device>& device) {
     };
     const std::unique_ptr<void, decltype(giveBack)> held(&mapped, giveBack);
 
-    TENURE_TRY(reader, feed::Reader::open(feed::feedOpenIn(getpid())));
+    TENURE_TRY(reader, feed::Reader::open(feed::feedsOpenIn(getpid()).at(0)));
     const auto id = feed::publishDevice(device->description());
     Trace trace;
     Batch batch;

@@ -1,6 +1,7 @@
 #include "support/watching.h"
 
 #include <tenure/feed/writer.h>
+#include <tenure/sources/programs.h>
 
 #include <csignal>
 #include <ranges>
@@ -10,23 +11,36 @@ namespace {
 
 constexpr int kPatienceMilliseconds = 240'000;
 
-std::string ownIdOr(std::int64_t pid) {
-    return std::to_string(pid == 0 && feed::active() ? getpid() : pid);
-}
-
 } // namespace
 
-Watcher::Watcher(std::int64_t pid) : m_source(need(openSource(ownIdOr(pid)))) {}
+Watcher::Watcher(std::int64_t pid)
+    : m_feed(need(feed::Reader::open(need(findFeeds(pid == 0 && feed::active() ? getpid() : pid)).front()))) {
+    catchUp();
+}
 
 const Trace& Watcher::catchUp() {
     Batch batch;
     // Twice, since an event stamped a hair after a poll began waits for the next.
-    for (int poll = 0; poll < 2 && m_source.feed; ++poll) {
-        need(m_source.feed->poll(batch));
-        m_source.trace.apply(batch);
-        if (batch.liveness != Liveness::Running) m_source.feed.reset();
+    for (int poll = 0; poll < 2 && m_feed; ++poll) {
+        need(m_feed->poll(batch));
+        m_trace.apply(batch);
+        if (batch.liveness != Liveness::Running) m_feed.reset();
     }
-    return m_source.trace;
+    return m_trace;
+}
+
+Result<Trace> openTrace(const std::string& path) {
+    return openSource(path).map([](const Source& source) { return *source.traces.at(source.busiest()); });
+}
+
+std::string outputOf(const QStringList& arguments) {
+    Child command("tenure", arguments);
+    if (command.finish() != 0) throw std::runtime_error(command.errors());
+    return command.output();
+}
+
+QJsonDocument jsonOf(const QStringList& arguments) {
+    return QJsonDocument::fromJson(QByteArray::fromStdString(outputOf(arguments)));
 }
 
 std::uint64_t Watcher::misuseCount() {
@@ -45,7 +59,7 @@ const Row& rowNamed(const Trace& trace, Kind kind, std::string_view name) {
 }
 
 QString programPath(const QString& name) {
-    return QCoreApplication::applicationDirPath() + "/" + name;
+    return name.startsWith('/') ? name : QCoreApplication::applicationDirPath() + "/" + name;
 }
 
 Child::Child(const QString& program, const QStringList& arguments, const QStringList& variables) {

@@ -5,6 +5,9 @@
 #include <tenure/analysis/scene.h>
 #include <tenure/sources/source.h>
 
+#include <QJsonArray>
+#include <QJsonDocument>
+#include <QJsonObject>
 #include <QProcess>
 
 namespace tenure::test {
@@ -16,18 +19,25 @@ public:
 
     /// Reads all that has been written so far.
     const Trace& catchUp();
-    [[nodiscard]] const Trace& trace() const { return m_source.trace; }
+    [[nodiscard]] const Trace& trace() const { return m_trace; }
     /// The misuse events so far, after catching up.
     [[nodiscard]] std::uint64_t misuseCount();
 
 private:
-    Source m_source;
+    std::optional<feed::Reader> m_feed;
+    Trace m_trace;
 };
+
+/// The busiest process of a file.
+[[nodiscard]] Result<Trace> openTrace(const std::string& path);
+/// What `tenure` prints, or an exception if it fails.
+std::string outputOf(const QStringList& arguments);
+[[nodiscard]] QJsonDocument jsonOf(const QStringList& arguments);
 
 /// The newest row of a kind with that label, or an exception.
 [[nodiscard]] const Row& rowNamed(const Trace& trace, Kind kind, std::string_view name);
 
-/// One of the programs built beside the tests. It is killed when this goes.
+/// One of the programs built beside the tests, or one with a whole path. It is killed when this goes.
 class Child : public QProcess {
 public:
     Child(const QString& program, const QStringList& arguments, const QStringList& variables = {});

@@ -19,6 +19,7 @@ public:
     void setPage(Page page) { set(m_view.page, page); }
     void setDevice(Id device) { set(m_view.device, device); }
     void setFilter(const QString& filter) { set(m_filter, filter); }
+    void setFlameFocus(const std::vector<std::string>& path) { set(m_view.flameFocus, path); }
     void setRange(Time span, std::optional<Time> end) {
         m_view.span = span;
         m_view.end = end;
@@ -31,10 +32,16 @@ public:
         set(m_view.selection, selection);
     }
     /// For when ids and times have come to mean another process's.
-    void forgetSource() { set(m_view, View{.page = m_view.page, .span = m_view.end ? View().span : m_view.span}); }
+    void forgetSource(bool isFile) {
+        if (!std::exchange(m_showsFile, isFile)) m_liveSpan = m_view.end ? View().span : m_view.span;
+        set(m_view, View{.page = m_view.page, .span = isFile ? View::kWholeRun : m_liveSpan});
+    }
+    /// The span that was last chosen for a live program.
+    [[nodiscard]] Time liveSpan() const { return m_showsFile ? m_liveSpan : m_view.span; }
 
 signals:
     void changed();
+    void jumpWanted(tenure::Jump jump);
 
 private:
     template <typename T> void set(T& field, const T& value) {
@@ -45,6 +52,8 @@ private:
 
     View m_view;
     QString m_filter;
+    bool m_showsFile = false;
+    Time m_liveSpan = 0;
 };
 
 } // namespace tenure::ui

@@ -12,17 +12,15 @@ bool isGroup(const TableRow& row) {
 /// Rows that were shown before go back to their former order among themselves; a group takes its children along.
 void restoreOrder(const std::vector<TableRow>& former, std::vector<TableRow>& rows) {
     const auto placeOf = [&](const TableRow& row) {
-        return std::ranges::find_if(former,
-                                    [&](const TableRow& old) {
-                                        return old.id == row.id &&
-                                               (!isGroup(row) || old.cells.front() == row.cells.front());
-                                    }) -
+        return std::ranges::find_if(
+                   former,
+                   [&](const TableRow& old) { return old.id == row.id && (!isGroup(row) || old.path == row.path); }) -
                former.begin();
     };
     std::vector<std::pair<std::pair<std::ptrdiff_t, std::size_t>, TableRow>> ranked;
     std::ptrdiff_t groupPlace = -1;
     for (auto& row : rows) {
-        if (row.depth != TableRow::Depth::Child) groupPlace = placeOf(row);
+        if (row.level == 0) groupPlace = placeOf(row);
         ranked.emplace_back(std::pair(groupPlace, ranked.size()), std::move(row));
     }
     std::ranges::sort(ranked, {}, [](const auto& entry) { return entry.first; });

@@ -9,7 +9,8 @@ namespace {
 
 Page pageFor(Kind kind) {
     if (kind == Kind::Kernel) return Page::Kernels;
-    return kind == Kind::Block ? Page::Memory : Page::Graphs;
+    if (kind == Kind::Cache) return Page::Caches;
+    return kind == Kind::Block || kind == Kind::None ? Page::Memory : Page::Graphs;
 }
 
 } // namespace
@@ -20,13 +21,11 @@ OverviewPage::OverviewPage(Navigation& navigation) : PageWidget(navigation, Page
     column()->addWidget(m_tiles);
     column()->addWidget(m_finding);
     column()->addWidget(
-        split(Qt::Vertical, {{makeChart(), 37}, {split(Qt::Horizontal, {{makeMap(), 56}, {holders.panel, 44}}), 27}}),
+        split(Qt::Vertical, {{makeChart(), 37}, {split(Qt::Horizontal, {{makeMap(), 45}, {holders.panel, 55}}), 27}}),
         1);
 
-    connect(m_tiles, &TileRow::clicked, this, [&navigation](std::size_t position) {
-        navigation.setPage(
-            std::array{Page::Memory, Page::Memory, Page::Memory, Page::Kernels, Page::Caches}.at(position));
-    });
+    connect(m_tiles, &TileRow::clicked, this,
+            [&navigation](Selection subject) { navigation.setPage(pageFor(subject.kind)); });
     connect(m_finding, &Banner::acted, this, [this, &navigation] {
         navigation.select(m_shown.culprit);
         navigation.setPage(pageFor(m_shown.culprit.kind));
@@ -65,7 +64,11 @@ MemoryPage::MemoryPage(Navigation& navigation)
             [this](int id) { m_tensors.view->setGrouping(static_cast<Grouping>(id)); });
     groupings->button(variantOf(Grouping::Owner))->click();
     column()->addWidget(m_capacity);
-    column()->addWidget(split(Qt::Vertical, {{makeChart(), 34}, {makeMap(), 25}, {m_tensors.panel, 41}}), 1);
+    const auto pools = makeTable("Pools", new TableView(TableId::Pools), "No pool holds memory");
+    column()->addWidget(split(Qt::Vertical, {{makeChart(), 34},
+                                             {split(Qt::Horizontal, {{makeMap(), 58}, {pools.panel, 42}}), 25},
+                                             {m_tensors.panel, 41}}),
+                        1);
 }
 
 void MemoryPage::present(const Frame& frame) {
@@ -74,6 +77,31 @@ void MemoryPage::present(const Frame& frame) {
     if (device == frame.devices.end()) m_capacity->hide();
     const auto matched = m_tensors.view->table().page().matched;
     m_tensors.panel->setNote(qstr(formatCount(matched.count, "tensor") + " · " + formatBytes(matched.bytes)));
+}
+
+LifetimesPage::LifetimesPage(Navigation& navigation) : PageWidget(navigation, Page::Lifetimes) {
+    const auto events =
+        makeTable("Last events", new TableView(TableId::Events), "No event is known before this moment");
+    events.panel->setNote("double-click one to go there · comma and full stop step through them");
+    connect(events.view, &TableView::opened, this, [&navigation](const TableRow& row) {
+        emit navigation.jumpWanted({.to = Jump::To::Number, .event = row.id});
+    });
+    column()->addWidget(split(Qt::Vertical, {{makeChart(), 68}, {events.panel, 32}}));
+}
+
+StacksPage::StacksPage(Navigation& navigation) : PageWidget(navigation, Page::Stacks) {
+    auto* panel = new Panel("Live bytes by call stack");
+    panel->setNote("outermost call first · click a box to widen it");
+    panel->setContent(m_flame);
+    connect(m_flame, &FlameView::focusWanted, &navigation, &Navigation::setFlameFocus);
+    connect(&navigation, &Navigation::changed, this, [this] {
+        if (isVisible() && shownFrame()) present(*shownFrame());
+    });
+    column()->addWidget(split(Qt::Vertical, {{makeChart(), 28}, {panel, 72}}));
+}
+
+void StacksPage::present(const Frame& frame) {
+    m_flame->setFlame({shownFrame(), &frame.flame}, navigation().filter());
 }
 
 KernelsPage::KernelsPage(Navigation& navigation)
@@ -97,15 +125,14 @@ CachesPage::CachesPage(Navigation& navigation) : PageWidget(navigation, Page::Ca
     column()->addWidget(
         split(Qt::Vertical, {{makeChart(), 52}, {split(Qt::Horizontal, {{caches.panel, 52}, {m_keys.panel, 48}}), 48}}),
         1);
-    connect(m_tiles, &TileRow::clicked, this,
-            [&navigation](std::size_t, Id cache) { navigation.select({Kind::Cache, cache}); });
+    connect(m_tiles, &TileRow::clicked, this, [&navigation](Selection cache) { navigation.select(cache); });
     connect(&navigation, &Navigation::changed, this,
             [this, &navigation] { m_keys.view->setSubject(navigation.view().cache); });
 }
 
 void CachesPage::present(const Frame& frame) {
     m_tiles->setTiles(frame.tiles, frame.cache);
-    const auto tile = std::ranges::find(frame.tiles, frame.cache, &Tile::subject);
+    const auto tile = std::ranges::find(frame.tiles, Selection{Kind::Cache, frame.cache}, &Tile::subject);
     m_keys.panel->setNote(tile != frame.tiles.end() ? shown(tile->label) : QString());
 }
 

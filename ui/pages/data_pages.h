@@ -4,6 +4,7 @@
 
 #include "pages/page_widget.h"
 #include "widgets/capacity_bar.h"
+#include "widgets/flame_view.h"
 #include "widgets/graph_view.h"
 #include "widgets/tile_row.h"
 
@@ -30,6 +31,21 @@ private:
 
     CapacityBar* m_capacity = new CapacityBar;
     TablePanel m_tensors;
+};
+
+class LifetimesPage : public PageWidget {
+public:
+    explicit LifetimesPage(Navigation& navigation);
+};
+
+class StacksPage : public PageWidget {
+public:
+    explicit StacksPage(Navigation& navigation);
+
+private:
+    void present(const Frame& frame) override;
+
+    FlameView* m_flame = new FlameView;
 };
 
 class KernelsPage : public PageWidget {

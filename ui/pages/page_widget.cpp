@@ -11,11 +11,21 @@ PageWidget::PageWidget(Navigation& navigation, Page page) : m_navigation(&naviga
     setObjectName(qstr(kPageNames.at(variantOf(page))));
     m_column->setContentsMargins({});
     m_column->setSpacing(kGap);
+    m_absence->setObjectName("absence");
+    m_absence->setAlignment(Qt::AlignCenter);
+    m_absence->setWordWrap(true);
+    m_absence->hide();
+    auto* either = new QVBoxLayout(this);
+    either->setContentsMargins({});
+    either->addWidget(m_body);
+    either->addWidget(m_absence);
 }
 
 ChartView* PageWidget::makeChart() {
     m_chart = new ChartView;
     connect(m_chart, &ChartView::rangeWanted, m_navigation, &Navigation::setRange);
+    connect(m_chart, &ChartView::jumpWanted, m_navigation, &Navigation::jumpWanted);
+    connect(m_chart, &ChartView::selected, m_navigation, &Navigation::select);
     connect(m_chart, &ChartView::resized, this, &PageWidget::viewChanged);
     return m_chart;
 }
@@ -68,7 +78,13 @@ void PageWidget::fillView(View& view) {
 }
 
 void PageWidget::showFrame(const FramePointer& frame) {
-    if (m_chart != nullptr) m_chart->setChart({frame, &frame->chart});
+    m_absence->setText(qstr(frame->absence));
+    m_absence->setVisible(!frame->absence.empty());
+    m_body->setVisible(frame->absence.empty());
+    if (m_chart != nullptr) {
+        m_chart->setVisible(frame->watched.span() > 0);
+        m_chart->setChart({frame, &frame->chart}, frame->view.selection.id);
+    }
     if (m_map != nullptr) {
         m_map->setMap({frame, &frame->map}, frame->view.selection.id);
         m_mapPanel->setNote(m_map->note());
@@ -81,6 +97,7 @@ void PageWidget::showFrame(const FramePointer& frame) {
         table->setPage(page != frame->tables.end() ? *page : TablePage());
         table->setMarked(frame->view.selection);
     }
+    m_frame = frame;
     present(*frame);
 }
 

@@ -32,6 +32,8 @@ protected:
     virtual void present(const Frame& /*frame*/) {}
 
     [[nodiscard]] Navigation& navigation() const { return *m_navigation; }
+    /// The one that is being presented.
+    [[nodiscard]] const FramePointer& shownFrame() const { return m_frame; }
     [[nodiscard]] QVBoxLayout* column() const { return m_column; }
 
     ChartView* makeChart();
@@ -46,7 +48,10 @@ protected:
 
 private:
     Navigation* m_navigation;
-    QVBoxLayout* m_column = new QVBoxLayout(this);
+    FramePointer m_frame;
+    QWidget* m_body = new QWidget;
+    QVBoxLayout* m_column = new QVBoxLayout(m_body);
+    QLabel* m_absence = makeLabel({}, Type::Body, true);
     ChartView* m_chart = nullptr;
     OccupancyView* m_map = nullptr;
     Panel* m_mapPanel = nullptr;

@@ -35,7 +35,8 @@ StartPage::StartPage(Navigation& navigation, const std::vector<DemoChoice>& scen
     auto* file = new Panel("Open a file");
     file->addControl(makeButton(open, "Open…", "small"));
     file->setContent(
-        makeLabel("A snapshot exported from Tenure. You can also drop one on this window.", Type::Body, true));
+        makeLabel("A recording, a PyTorch memory snapshot or a Tenure snapshot. You can also drop one on this window.",
+                  Type::Body, true));
 
     auto* content = new QWidget;
     content->setMaximumWidth(820);

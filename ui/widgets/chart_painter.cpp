@@ -12,26 +12,49 @@ constexpr int kLabelWidth = 68;
 constexpr int kLaneHeight = 30;
 constexpr int kLaneGap = 10;
 
+/// How a plot's values map to its area.
+struct PlotScale {
+    PlotScale(const Plot& plot, const QRectF& area, bool isLane)
+        : bottom(area.bottom()), height(area.height() - (isLane ? 4 : 0)) {
+        auto highest = highestOf(plot);
+        nearLimit = plot.limit && 2 * highest > static_cast<double>(*plot.limit);
+        if (nearLimit) highest = std::max(highest, static_cast<double>(*plot.limit));
+        axis = isLane ? ValueAxis{plot.unit == Unit::Fraction ? 1 : std::max(highest, 1.0), 1}
+                      : valueAxis(highest, plot.unit, std::clamp(static_cast<int>(area.height() / 26), 2, 6));
+    }
+
+    qreal operator()(double value) const { return bottom - (height * value / axis.top); }
+
+    qreal bottom;
+    qreal height;
+    bool nearLimit = false;
+    ValueAxis axis;
+};
+
+QRectF placeOfBar(const Bar& bar, const ChartLayout& layout, TimeRange range, const PlotScale& yOf) {
+    const auto xOf = [&](Time time) { return std::round(layout.xOf(std::clamp(time, range.from, range.to), range)); };
+    const auto top = std::round(yOf(static_cast<double>(bar.bottom + bar.height)));
+    const auto bottom = std::round(yOf(static_cast<double>(bar.bottom)));
+    return {xOf(bar.time.from), std::min(top, bottom - 1), std::max(xOf(bar.time.to) - xOf(bar.time.from), 1.0),
+            std::max(bottom - top, 1.0)};
+}
+
 class ChartPainter {
 public:
-    ChartPainter(QPainter& painter, const ChartLayout& layout, const Chart& chart, std::optional<Time> cursor)
-        : m_painter(painter), m_layout(layout), m_chart(chart), m_cursor(cursor),
+    ChartPainter(QPainter& painter, const ChartLayout& layout, const Chart& chart, std::optional<Time> cursor,
+                 Id selected)
+        : m_painter(painter), m_layout(layout), m_chart(chart), m_cursor(cursor), m_selected(selected),
           m_scale(painter.device()->devicePixelRatioF()) {}
 
     void paint() {
         paintLegend();
-        if (m_chart.known.span() == 0) {
-            m_painter.setFont(fontOf(Type::Body));
-            drawLabel(m_painter, m_layout.plots.front().united(m_layout.timeAxis),
-                      "Only one moment is known: history begins when a monitor attaches", tokens().muted,
-                      Qt::AlignHCenter);
-            return;
-        }
+
         paintTimeAxis();
         for (std::size_t index = 0; index < std::min(m_chart.plots.size(), m_layout.plots.size()); ++index) {
             paintPlot(m_chart.plots[index], m_layout.plots[index], index > 0);
         }
         for (const auto& pin : m_chart.pins) paintPin(pin);
+        if (m_chart.shown) paintShownMoment(*m_chart.shown);
         if (m_cursor) paintCrosshair(*m_cursor);
     }
 
@@ -64,10 +87,11 @@ private:
         for (const auto& layer : plot.layers) {
             const auto value = qstr(legendValue(plot, layer, m_cursor));
             // Where both do not fit, the values take the names' places under the crosshair.
-            auto text = m_cursor ? value : nameOf(layer);
+            const bool reading = m_cursor && plot.bars.empty();
+            auto text = reading ? value : nameOf(layer);
             if (withValues) text = nameOf(layer) + "  " + value;
             auto width = 24 + metrics.horizontalAdvance(nameOf(layer)) + (withValues ? valueRoom : 0);
-            if (!withValues && m_cursor) width = valueRoom + 20;
+            if (!withValues && reading) width = valueRoom + 20;
             if (rest.width() < width - 10) break;
             const qreal height = layer.isLine ? 2 : 10;
             fillRounded(m_painter, QRectF(snap(rest.left()), snap(rest.center().y() - (height / 2)), 10, height),
@@ -78,24 +102,30 @@ private:
         }
     }
 
+    [[nodiscard]] QString labelOf(Time time, int decimals) const {
+        return qstr(m_chart.hasTimes ? formatMoment(time, decimals) : formatEvent(time));
+    }
+
+    /// Enough digits to tell one pixel from the next.
+    [[nodiscard]] QString labelOf(Time time) const {
+        return labelOf(time, timeTicks(m_chart.range, m_layout.timeAxis.width()).decimals);
+    }
+
     void paintTimeAxis() {
         const auto& axis = m_layout.timeAxis;
-        const auto ticks = timeTicks(m_chart.range, axis.width() / 90);
+        const auto ticks = timeTicks(m_chart.range, axis.width() / (m_chart.range.span() < kMillisecond ? 130 : 90));
         for (const auto time : ticks.times) {
-            drawLabel(m_painter, QRectF(std::min(xOf(time), axis.right() - 4.0) - 45, axis.top(), 90, axis.height()),
-                      qstr(formatMoment(time, ticks.decimals)), tokens().muted, Qt::AlignHCenter);
+            if (!m_chart.hasTimes && time % kUntimedEvent != 0) continue;
+            drawLabel(m_painter,
+                      QRectF(std::min(xOf(time), axis.right() - 4.0 - (3 * std::max(ticks.decimals - 2, 0))) - 60,
+                             axis.top(), 120, axis.height()),
+                      labelOf(time, ticks.decimals), tokens().muted, Qt::AlignHCenter);
         }
     }
 
     void paintPlot(const Plot& plot, const QRectF& area, bool isLane) {
-        auto highest = highestOf(plot);
-        const bool nearLimit = plot.limit && 2 * highest > static_cast<double>(*plot.limit);
-        if (nearLimit) highest = std::max(highest, static_cast<double>(*plot.limit));
-        const auto axis = isLane
-                              ? ValueAxis{plot.unit == Unit::Fraction ? 1 : std::max(highest, 1.0), 1}
-                              : valueAxis(highest, plot.unit, std::clamp(static_cast<int>(area.height() / 26), 2, 6));
-        const auto height = area.height() - (isLane ? 4 : 0);
-        const auto yOf = [&](double value) { return area.bottom() - (height * value / axis.top); };
+        const PlotScale yOf(plot, area, isLane);
+        const auto& axis = yOf.axis;
         const auto labelAt = [&](qreal y) { return QRectF(2, y - 8, area.left() - 10, 16); };
         if (isLane) {
             auto fill = tokens().freeSpace;
@@ -110,10 +140,11 @@ private:
                       Qt::AlignRight);
         }
         paintStacks(plot, yOf);
+        paintBars(plot, yOf);
         for (const auto& layer : plot.layers) {
             if (layer.isLine) paintLine(plot, layer, yOf);
         }
-        if (nearLimit) {
+        if (yOf.nearLimit) {
             const auto y = snap(yOf(static_cast<double>(*plot.limit))) + 0.5;
             m_painter.setPen(QPen(tokens().error, 1, Qt::DashLine));
             m_painter.drawLine(QPointF(area.left(), y), QPointF(area.right(), y));
@@ -125,6 +156,24 @@ private:
                 QRectF(xOf(gap.from), area.top(), std::max(xOf(gap.to) - xOf(gap.from), 2.0), area.height()),
                 QBrush(tokens().muted, Qt::BDiagPattern));
         }
+    }
+
+    void paintBars(const Plot& plot, const PlotScale& yOf) {
+        const Bar* selected = nullptr;
+        for (const auto& bar : plot.bars) {
+            auto area = placeOfBar(bar, m_layout, m_chart.range, yOf);
+            area.adjust(0, area.height() >= 3 ? 1 : 0, area.width() >= 3 ? -1 : 0, 0);
+            auto color = colorOf(bar.ink);
+            // A bar that is thinner than a pixel is drawn fainter, or many small ones would look large.
+            const auto thickness = std::clamp(yOf(0) - yOf(static_cast<double>(bar.height)), 0.2, 1.0);
+            color.setAlpha(bar.block == 0 ? 70 : static_cast<int>(190 * thickness));
+            m_painter.fillRect(area, color);
+            if (area.height() >= 12 && area.width() >= 50)
+                drawLabel(m_painter, area.adjusted(4, 0, -4, 0), qstr(bar.name), tokens().text);
+            if (bar.block != 0 && bar.block == m_selected) selected = &bar;
+        }
+        m_painter.setPen(QPen(tokens().text, 2, Qt::SolidLine, Qt::SquareCap, Qt::MiterJoin));
+        if (selected != nullptr) m_painter.drawRect(placeOfBar(*selected, m_layout, m_chart.range, yOf));
     }
 
     /// Rectangles, with no antialiasing and no outline, are by far the fastest way to fill a jagged area.
@@ -193,12 +242,19 @@ private:
         paintFlag({x, area.top()}, qstr(pin.label), color);
     }
 
+    void paintShownMoment(Time time) {
+        if (time < m_chart.range.from || time > m_chart.range.to) return;
+        const auto top = m_layout.plots.front().top();
+        m_painter.fillRect(QRectF(xOf(time) - 1, top, 2, m_layout.timeAxis.top() + 2 - top), tokens().accent);
+        paintFlag({xOf(time), QRectF(m_layout.timeAxis).center().y()}, labelOf(time), tokens().accent);
+    }
+
     void paintCrosshair(Time time) {
         const auto x = xOf(time);
         const auto top = m_layout.plots.front().top();
         m_painter.fillRect(QRectF(x, top, 1, m_layout.timeAxis.top() + 2 - top), tokens().text);
-        const int decimals = std::min(timeTicks(m_chart.range, 100).decimals + 1, 3);
-        paintFlag({x, QRectF(m_layout.timeAxis).center().y()}, qstr(formatMoment(time, decimals)), tokens().text);
+
+        paintFlag({x, QRectF(m_layout.timeAxis).center().y()}, labelOf(time), tokens().text);
         for (std::size_t index = 1; index < std::min(m_chart.plots.size(), m_layout.plots.size()); ++index) {
             const auto& plot = m_chart.plots[index];
             if (plot.layers.empty()) continue;
@@ -211,6 +267,7 @@ private:
     const ChartLayout& m_layout;
     const Chart& m_chart;
     std::optional<Time> m_cursor;
+    Id m_selected;
     qreal m_scale;
 };
 
@@ -241,7 +298,8 @@ Time ChartLayout::timeAt(qreal x, TimeRange range) const {
 }
 
 std::string legendValue(const Plot& plot, const Layer& layer, std::optional<Time> cursor) {
-    if (!cursor) return layer.current.index() == 0 ? std::string() : format(layer.current, plot.unit);
+    if (!cursor || layer.values.empty())
+        return layer.current.index() == 0 ? std::string() : format(layer.current, plot.unit);
     const auto column = columnAt(plot.columns, *cursor);
     if (!column || std::isnan(layer.values[*column])) return std::string(kUnknownText);
     const auto value = layer.values[*column];
@@ -250,8 +308,19 @@ std::string legendValue(const Plot& plot, const Layer& layer, std::optional<Time
                   plot.unit);
 }
 
-void paintChart(QPainter& painter, const ChartLayout& layout, const Chart& chart, std::optional<Time> cursor) {
-    if (!chart.plots.empty()) ChartPainter(painter, layout, chart, cursor).paint();
+void paintChart(QPainter& painter, const ChartLayout& layout, const Chart& chart, std::optional<Time> cursor,
+                Id selected) {
+    if (!chart.plots.empty()) ChartPainter(painter, layout, chart, cursor, selected).paint();
+}
+
+const Bar* barAt(const ChartLayout& layout, const Chart& chart, QPointF point) {
+    for (std::size_t index = 0; index < std::min(chart.plots.size(), layout.plots.size()); ++index) {
+        const PlotScale yOf(chart.plots[index], layout.plots[index], index > 0);
+        for (const auto& bar : chart.plots[index].bars) {
+            if (placeOfBar(bar, layout, chart.range, yOf).contains(point)) return &bar;
+        }
+    }
+    return nullptr;
 }
 
 } // namespace tenure::ui

@@ -19,8 +19,11 @@ struct ChartLayout {
 };
 
 /// With a `cursor`, draws a crosshair, and the legend gives the values there.
-void paintChart(QPainter& painter, const ChartLayout& layout, const Chart& chart, std::optional<Time> cursor);
+void paintChart(QPainter& painter, const ChartLayout& layout, const Chart& chart, std::optional<Time> cursor,
+                Id selected = 0);
 
+/// The bar under a point of the widget, if any.
+[[nodiscard]] const Bar* barAt(const ChartLayout& layout, const Chart& chart, QPointF point);
 /// What the legend says of a layer.
 [[nodiscard]] std::string legendValue(const Plot& plot, const Layer& layer, std::optional<Time> cursor);
 

@@ -22,6 +22,7 @@ ValueAxis valueAxis(double highest, Unit unit, int mostSteps) {
 
 double highestOf(const Plot& plot) {
     double highest = 0;
+    for (const auto& bar : plot.bars) highest = std::max(highest, static_cast<double>(bar.bottom + bar.height));
     for (std::size_t column = 0; column < plot.columns.count; ++column) {
         double stack = 0;
         for (const auto& layer : plot.layers) {
@@ -47,7 +48,12 @@ TimeTicks timeTicks(TimeRange range, int most) {
     const auto least = range.span() / std::max(most, 1);
     const auto* fitting = std::ranges::lower_bound(kMilliseconds, (least + kMillisecond - 1) / kMillisecond);
     const auto hour = kMilliseconds.back() * kMillisecond;
-    const auto step = fitting != kMilliseconds.end() ? *fitting * kMillisecond : ((least / hour) + 1) * hour;
+    auto step = fitting != kMilliseconds.end() ? *fitting * kMillisecond : ((least / hour) + 1) * hour;
+    for (Time decade = kMillisecond / 10; decade > 0; decade /= 10) {
+        for (const Time times : {5, 2, 1}) {
+            if (decade * times >= least) step = decade * times;
+        }
+    }
     TimeTicks ticks;
     for (auto unit = kSecond; unit > step; unit /= 10) ++ticks.decimals;
     for (auto time = (range.from + step - 1) / step * step; time <= range.to; time += step) ticks.times.push_back(time);
@@ -60,7 +66,7 @@ std::optional<std::size_t> columnAt(const Columns& columns, Time time) {
 }
 
 TimeRange zoomed(TimeRange range, double factor, Time anchor) {
-    constexpr double kShortest = 100 * kMillisecond;
+    constexpr double kShortest = 200;
     constexpr double kLongest = 1e18;
     const auto before = static_cast<double>(std::max<Time>(range.span(), 1));
     const auto span = std::clamp(before * factor, kShortest, kLongest);

@@ -6,6 +6,7 @@
 #include <tenure/monitor/frame.h>
 
 #include <QMouseEvent>
+#include <QToolTip>
 
 #include <cmath>
 
@@ -18,7 +19,8 @@ ChartView::ChartView() {
     setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Expanding);
 }
 
-void ChartView::setChart(std::shared_ptr<const Chart> chart) {
+void ChartView::setChart(std::shared_ptr<const Chart> chart, Id selected) {
+    m_selected = selected;
     m_chart = std::move(chart);
     m_range = m_chart->range;
     if (!m_chart->plots.empty()) setAccessibleName(shown(m_chart->plots.front().title));
@@ -39,7 +41,7 @@ void ChartView::paintEvent(QPaintEvent* /*event*/) {
     fillRounded(painter, rect(), tokens().panel, kCorner, tokens().border);
     painter.setClipping(false);
     painter.fillRect(rect().adjusted(kCorner, kCorner, -kCorner, -kCorner), tokens().panel);
-    paintChart(painter, layOut(), *m_chart, cursorTime());
+    paintChart(painter, layOut(), *m_chart, cursorTime(), m_selected);
     drawFocusRing(painter, *this);
 }
 
@@ -53,8 +55,24 @@ void ChartView::want(TimeRange range) {
 }
 
 void ChartView::zoom(double factor) {
+    if (const auto shown = m_chart->shown; shown && *shown >= m_range.from && *shown <= m_range.to)
+        return want(zoomed(m_range, factor, *shown));
     const bool following = m_range.to >= m_chart->known.to;
     want(zoomed(m_range, factor, following ? m_chart->known.to : m_range.from + (m_range.span() / 2)));
+}
+
+void ChartView::reveal(Time time) {
+    if (time < m_range.from || time > m_range.to)
+        want({time - (m_range.span() / 2), time - (m_range.span() / 2) + m_range.span()});
+}
+
+bool ChartView::event(QEvent* event) {
+    if (event->type() != QEvent::ToolTip) return QWidget::event(event);
+    const auto* help = static_cast<QHelpEvent*>(event);
+    const auto* bar = barAt(layOut(), *m_chart, help->pos());
+    QToolTip::showText(help->globalPos(), bar != nullptr ? asToolTip(qstr(bar->name + '\n' + bar->facts)) : QString(),
+                       this);
+    return true;
 }
 
 void ChartView::resizeEvent(QResizeEvent* /*event*/) {
@@ -77,8 +95,21 @@ void ChartView::mouseMoveEvent(QMouseEvent* event) {
     want({m_pressRange.from + shift, m_pressRange.to + shift});
 }
 
-void ChartView::mouseDoubleClickEvent(QMouseEvent* /*event*/) {
-    emit rangeWanted(View().span, std::nullopt);
+/// A column shows its highest moment, so that is where a click on it goes.
+void ChartView::mouseReleaseEvent(QMouseEvent* event) {
+    m_pointerX = event->position().x();
+    const auto time = cursorTime();
+    if (event->button() != Qt::LeftButton || !time || std::abs(*m_pointerX - m_pressX) >= 3 || m_chart->plots.empty())
+        return;
+    const auto& plot = m_chart->plots.front();
+    TimeRange within{*time, *time};
+    if (const auto column = columnAt(plot.columns, *time); column && plot.unit == Unit::Bytes)
+        within = {plot.columns.startOf(*column), plot.columns.startOf(*column + 1)};
+    if (const auto* bar = barAt(layOut(), *m_chart, event->position()); bar != nullptr && bar->block != 0) {
+        within.from = within.to = std::max(std::min(*time, bar->time.to - 1), bar->time.from);
+        emit selected({Kind::Block, bar->block});
+    }
+    emit jumpWanted({Jump::To::When, within});
 }
 
 void ChartView::leaveEvent(QEvent* /*event*/) {

@@ -3,10 +3,18 @@
 #include "theme/text.h"
 #include "widgets/painting.h"
 
+#include <QTableView>
+
 namespace tenure::ui {
 namespace {
 
 constexpr int kBarFigureWidth = 72;
+
+qreal barStart(const QStyleOptionViewItem& option, const TableModel& model) {
+    int column = 0;
+    while (model.column(column).look != Look::Bar) ++column;
+    return static_cast<const QTableView*>(option.widget)->columnViewportPosition(column);
+}
 
 void drawWarningSign(QPainter& painter, QPointF centre) {
     painter.save();
@@ -25,7 +33,8 @@ void drawWarningSign(QPainter& painter, QPointF centre) {
 int leastWidthOf(const Column& column) {
     if (column.look == Look::Bar) return kBarFigureWidth + 48;
     if (column.look == Look::Trend) return 96;
-    if (column.unit == Unit::Ago) return 112;
+    if (column.unit == Unit::Ago || column.unit == Unit::Instant) return 112;
+    if (column.unit == Unit::Hexadecimal || column.key == "event") return 128;
     if (column.key == "key") return 200;
     if (column.key == "holder") return 140;
     if (column.unit == Unit::Text) return 96;
@@ -51,10 +60,21 @@ void TableDelegate::paint(QPainter* painter, const QStyleOptionViewItem& option,
         if (row->bar > 0) fillRounded(*painter, bar, fill, 2);
     }
     if (index.column() == 0 && row->depth != TableRow::Depth::Flat) {
+        indent(16 * static_cast<qreal>(isGroup ? row->level : row->level - 1));
         if (isGroup)
             drawArrow(*painter, {area.left() + 4, middle}, tokens().muted,
                       row->depth == TableRow::Depth::Expanded ? 0 : -90);
         indent(16);
+    }
+    // A heading's name and count take the room of every column before the bar.
+    if (isGroup && index.column() == 0) area.setRight(std::max(area.right(), barStart(option, *m_model) - kCellMargin));
+    if (isGroup && index.column() == 1) return;
+    if (isGroup && index.column() == 0) {
+        painter->setFont(fontOf(Type::Body));
+        area.setRight(
+            area.right() - kGap -
+            drawLabel(*painter, area, index.siblingAtColumn(1).data().toString(), tokens().muted, Qt::AlignRight));
+        painter->setFont(fontOf(Type::Title));
     }
     if (row->leaked && (column.key == "owner" || column.key == "holders" || column.key == "holder")) {
         drawWarningSign(*painter, {area.left() + 6, middle});

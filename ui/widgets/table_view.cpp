@@ -125,8 +125,7 @@ void TableView::choose(const QModelIndex& index, bool toggles) {
     if (row->depth == TableRow::Depth::Flat || row->depth == TableRow::Depth::Child) {
         if (row->selection.kind != Kind::None || !m_query) emit chosen(row->selection);
     } else if (toggles && m_query) {
-        const auto& name = std::get<std::string>(row->cells.front());
-        if (m_query->expanded.erase(name) == 0) m_query->expanded.insert(name);
+        if (m_query->expanded.erase(row->path) == 0) m_query->expanded.insert(row->path);
         emit queryChanged();
     }
     viewport()->update();
@@ -188,7 +187,8 @@ void TableView::fitColumns() {
     const auto shareOf = [&](int index) {
         const auto& column = m_model.column(index);
         if (widths[static_cast<std::size_t>(index)] == 0 || column.look == Look::Trend) return 0;
-        if (column.key == "holders" || column.key == "file") return 6;
+        if (column.key.starts_with("holder") || column.key == "file" || column.key == "by") return 6;
+        if (column.key == "event") return 0;
         if (index == 0) return 3;
         return column.unit == Unit::Text || column.look == Look::Bar ? 2 : 0;
     };

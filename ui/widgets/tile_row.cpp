@@ -49,15 +49,14 @@ TileRow::TileRow() {
 void TileRow::setTiles(const std::vector<Tile>& tiles, Id chosen) {
     while (m_buttons.size() < tiles.size()) {
         auto* button = new TileButton;
-        connect(button, &TileButton::clicked, this,
-                [this, button, position = m_buttons.size()] { emit clicked(position, button->tile().subject); });
+        connect(button, &TileButton::clicked, this, [this, button] { emit clicked(button->tile().subject); });
         layout()->addWidget(button);
         m_buttons.push_back(button);
     }
     for (std::size_t index = 0; index < m_buttons.size(); ++index) {
         m_buttons[index]->setVisible(index < tiles.size());
         if (index < tiles.size())
-            m_buttons[index]->setTile(tiles[index], chosen != 0 && tiles[index].subject == chosen);
+            m_buttons[index]->setTile(tiles[index], chosen != 0 && tiles[index].subject.id == chosen);
     }
     setVisible(!tiles.empty());
 }

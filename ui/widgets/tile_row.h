@@ -30,7 +30,7 @@ public:
     void setTiles(const std::vector<Tile>& tiles, Id chosen = 0);
 
 signals:
-    void clicked(std::size_t position, tenure::Id subject);
+    void clicked(tenure::Selection subject);
 
 private:
     std::vector<TileButton*> m_buttons;

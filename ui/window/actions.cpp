@@ -17,11 +17,13 @@ Actions::Actions(QMenuBar& bar) : menuBar(&bar) {
     // NOLINTBEGIN(cppcoreguidelines-prefer-member-initializer): the order here is that of the menus
     menu = bar.addMenu("&File");
     open = add("open", "&Open…", "Ctrl+O");
-    close = add("close", "&Close program", "Ctrl+W");
+    close = add("close", "&Close", "Ctrl+W");
     menu->addSeparator();
-    exportSnapshot = add("exportSnapshot", "Export &snapshot as JSON…", "Ctrl+S");
+    saveRecording = add("saveRecording", "Save &recording…", "Ctrl+S");
+    exportSnapshot = add("exportSnapshot", "Export &snapshot as JSON…", "Ctrl+Shift+S");
     exportTable = add("exportTable", "Export &table as CSV…", "Ctrl+E");
     exportImage = add("exportImage", "Export &page as PNG…", "Ctrl+Shift+E");
+    exportPerfetto = add("exportPerfetto", "Export for Per&fetto…");
     menu->addSeparator();
     quit = add("quit", "&Quit", "Ctrl+Q");
 
@@ -45,11 +47,19 @@ Actions::Actions(QMenuBar& bar) : menuBar(&bar) {
     pause = add("pause", "&Pause", "Space");
     takeSnapshot = add("takeSnapshot", "&Take snapshot", "Ctrl+T");
     menu->addSeparator();
+    using enum Jump::To;
+    jumps = {{add("peak", "Go to the pea&k", "P"), Peak},
+             {add("outOfMemory", "Go to out of &memory", "O"), OutOfMemory},
+             {add("nextStep", "&Next step", "]"), NextStep},
+             {add("previousStep", "Pre&vious step", "["), PreviousStep},
+             {add("nextEvent", "Next &event", "."), NextEvent},
+             {add("previousEvent", "P&revious event", ","), PreviousEvent}};
+    menu->addSeparator();
     zoomIn = add("zoomIn", "Zoom &in", "Ctrl++");
     zoomIn->setShortcuts({zoomIn->shortcut(), QKeySequence("Ctrl+=")});
     zoomOut = add("zoomOut", "Zoom &out", "Ctrl+-");
     wholeRun = add("wholeRun", "&Whole run", "Ctrl+Home");
-    backToLive = add("backToLive", "&Back to live", "Ctrl+End");
+    backToLive = add("backToLive", "&Back to the latest moment", "Ctrl+End");
 
     menu = bar.addMenu("&Help");
     shortcuts = add("shortcuts", "&Keyboard and mouse", "F1");
@@ -65,7 +75,8 @@ void Actions::follow(const Frame& frame) const {
     if (!frame.snapshots.empty()) pages[variantOf(Page::Snapshots)]->setEnabled(true);
     for (auto* action : {exportSnapshot, zoomIn, zoomOut, wholeRun, backToLive, filter})
         action->setEnabled(mode != Empty);
-    close->setEnabled(frame.situation.hasProgram);
+    for (auto* action : {close, saveRecording, exportPerfetto}) action->setEnabled(frame.situation.hasProgram);
+    for (const auto& [action, to] : jumps) action->setEnabled(frame.situation.hasHistory);
     takeSnapshot->setEnabled(mode != Empty && mode != Snapshot);
     pause->setEnabled(mode == Live || mode == Paused);
     pause->setChecked(mode == Paused);
@@ -82,6 +93,7 @@ QString Actions::shortcutList() const {
                 addRow(action->shortcut().toString(QKeySequence::NativeText), action->text().remove('&'));
         }
     }
+    addRow("Click", "In a chart, show that moment on every page");
     addRow("Wheel, + and -", "Zoom a chart, the map or a graph");
     addRow("Drag, arrows", "Move within it");
     addRow("Home", "Show all of it");

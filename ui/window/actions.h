@@ -19,9 +19,11 @@ struct Actions {
     QMenuBar* menuBar;
     QAction* open;
     QAction* close;
+    QAction* saveRecording;
     QAction* exportSnapshot;
     QAction* exportTable;
     QAction* exportImage;
+    QAction* exportPerfetto;
     QAction* quit;
     QAction* copy;
     QAction* filter;
@@ -31,6 +33,7 @@ struct Actions {
     QAction* dark;
     QAction* pause;
     QAction* takeSnapshot;
+    std::vector<std::pair<QAction*, Jump::To>> jumps;
     QAction* zoomIn;
     QAction* zoomOut;
     QAction* wholeRun;

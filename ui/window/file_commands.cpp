@@ -16,7 +16,9 @@ std::string pngOf(QWidget& widget) {
 void FileCommands::ask(const QString& title, const QString& name, const QString& suffix,
                        std::function<void(std::string)> use) {
     auto* dialog = new QFileDialog(m_window, title, QSettings().value("folder").toString(),
-                                   QString("%1 files (*.%2);;All files (*)").arg(suffix.toUpper(), suffix));
+                                   (name.isEmpty() ? "Recordings and snapshots (*.tenure *.json *.pickle *.pkl *.gz)"
+                                                   : QString("%1 files (*.%2)").arg(suffix.toUpper(), suffix)) +
+                                       ";;All files (*)");
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     dialog->setFileMode(name.isEmpty() ? QFileDialog::ExistingFile : QFileDialog::AnyFile);
     if (!name.isEmpty()) {
@@ -33,7 +35,15 @@ void FileCommands::ask(const QString& title, const QString& name, const QString&
 }
 
 void FileCommands::open() {
-    ask("Open a snapshot", {}, "json", [monitor = m_monitor](std::string path) { monitor->open(std::move(path)); });
+    ask("Open a recording or snapshot", {}, {},
+        [monitor = m_monitor](const std::string& path) { monitor->open(path); });
+}
+
+void FileCommands::exportHistory(Monitor::HistoryFormat format, const QString& name) {
+    const bool isRecording = format == Monitor::HistoryFormat::Recording;
+    ask(isRecording ? "Save the recording" : "Export for Perfetto", isRecording ? name : name + "-perfetto",
+        isRecording ? "tenure" : "json",
+        [monitor = m_monitor, format](std::string path) { monitor->exportHistory(format, std::move(path)); });
 }
 
 void FileCommands::exportSnapshot(Id number, const QString& name) {
@@ -46,13 +56,13 @@ void FileCommands::exportTable(const TableView& table) {
     ask("Export the table of " + table.objectName(), table.objectName(), "csv",
         [monitor = m_monitor, query, list = query ? std::string() : table.listAsCsv()](std::string path) {
             if (query) return monitor->exportTable(*query, std::move(path));
-            monitor->exportBytes(list, std::move(path));
+            monitor->exportBytes(list, path);
         });
 }
 
 void FileCommands::exportImage(QWidget& widget, const QString& name) {
     ask("Export the page", name, "png",
-        [monitor = m_monitor, png = pngOf(widget)](std::string path) { monitor->exportBytes(png, std::move(path)); });
+        [monitor = m_monitor, png = pngOf(widget)](const std::string& path) { monitor->exportBytes(png, path); });
 }
 
 } // namespace tenure::ui

@@ -16,6 +16,7 @@ public:
     void open();
     /// Zero is what is shown.
     void exportSnapshot(Id number, const QString& name);
+    void exportHistory(Monitor::HistoryFormat format, const QString& name);
     void exportTable(const TableView& table);
     /// The picture is taken before the dialog opens.
     void exportImage(QWidget& widget, const QString& name);

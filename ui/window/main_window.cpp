@@ -32,12 +32,15 @@ MainWindow::MainWindow(DemoProgram demo)
     connect(&m_viewTimer, &QTimer::timeout, this, [this] { m_adapter.setView(view()); });
     connect(&m_messageTimer, &QTimer::timeout, this, [this] { m_message->setText({}); });
     connect(&m_navigation, &Navigation::changed, this, &MainWindow::followNavigation);
+    connect(&m_navigation, &Navigation::jumpWanted, this, &MainWindow::travel);
     connect(&m_adapter, &MonitorAdapter::frameChanged, this, &MainWindow::showFrame);
     connect(&m_adapter, &MonitorAdapter::noticed, this, &MainWindow::hear);
 
     resize(1440, 900);
     restoreGeometry(settings.value("geometry").toByteArray());
-    m_firstPage = static_cast<Page>(std::clamp<int>(settings.value("page").toInt(), 1, kPageNames.size() - 1));
+    const auto* lastPage = std::ranges::find(kPageNames, settings.value("page").toString().toStdString());
+    if (lastPage != kPageNames.begin() && lastPage != kPageNames.end())
+        m_firstPage = static_cast<Page>(lastPage - kPageNames.begin());
     m_navigation.setRange(std::max<Time>(settings.value("span", qint64{View().span}).toLongLong(), 0), std::nullopt);
     showFrame(m_adapter.frame());
     page().setFocus();
@@ -60,6 +63,8 @@ void MainWindow::addPages() {
     const std::array<PageWidget*, kPageNames.size()> pages{start,
                                                            new OverviewPage(m_navigation),
                                                            new MemoryPage(m_navigation),
+                                                           new LifetimesPage(m_navigation),
+                                                           new StacksPage(m_navigation),
                                                            new KernelsPage(m_navigation),
                                                            new CachesPage(m_navigation),
                                                            new GraphsPage(m_navigation),
@@ -87,6 +92,8 @@ void MainWindow::layOutParts() {
     auto* middle = new QVBoxLayout;
     middle->setSpacing(kGap);
     middle->addWidget(m_problem);
+    middle->addWidget(m_work);
+    middle->addWidget(m_warnings);
     middle->addWidget(m_situation);
     middle->addWidget(m_pages, 1);
     auto* body = new QHBoxLayout;
@@ -119,7 +126,12 @@ void MainWindow::connectActions() {
     on(m_actions.close, [&monitor] { monitor.closeProgram(); });
     on(m_actions.exportSnapshot,
        [this] { m_files.exportSnapshot(0, shown(m_adapter.frame()->process.name) + "-snapshot"); });
+    on(m_actions.saveRecording,
+       [this] { m_files.exportHistory(Monitor::HistoryFormat::Recording, shown(m_adapter.frame()->process.name)); });
+    on(m_actions.exportPerfetto,
+       [this] { m_files.exportHistory(Monitor::HistoryFormat::Perfetto, shown(m_adapter.frame()->process.name)); });
     on(m_actions.exportTable, [this] { m_files.exportTable(*page().currentTable()); });
+    for (const auto& [action, to] : m_actions.jumps) on(action, [this, where = to] { travel({where}); });
     on(m_actions.exportImage,
        [this] { m_files.exportImage(*centralWidget(), "tenure-" + page().objectName().toLower()); });
     on(m_actions.quit, &MainWindow::close);
@@ -159,6 +171,8 @@ void MainWindow::connectActions() {
                                "\nA resource monitor for GPU and ML programs.");
     });
     connect(m_problem, &Banner::acted, m_problem, &Banner::hide);
+    connect(m_warnings, &Banner::acted, m_warnings, &Banner::hide);
+    connect(m_work, &Banner::acted, this, [&monitor] { monitor.cancel(); });
     connect(m_situation, &Banner::acted, this, [&monitor] { monitor.showSnapshot(0); });
     connect(m_inspector, &Inspector::selected, &m_navigation, &Navigation::select);
     connect(m_inspector, &Inspector::dismissed, this, [this] {
@@ -179,7 +193,22 @@ View MainWindow::view() {
 }
 
 bool MainWindow::isSettled() {
-    return m_adapter.frame()->view == view() && m_adapter.frame()->situation.opening.empty();
+    return m_adapter.frame()->view == view() && !m_adapter.frame()->situation.work && !isTravelling();
+}
+
+void MainWindow::travel(Jump jump) {
+    ++m_jumps;
+    m_adapter.monitor().travel(jump);
+}
+
+/// Work that is over in a moment does not move the page.
+void MainWindow::showWork(const Frame& frame) {
+    const auto& work = frame.situation.work;
+    if (!work || !m_workTime.isValid()) m_workTime.start();
+    if (!work) m_workTime.invalidate();
+    if (!work || m_workTime.elapsed() < 200) return m_work->hide();
+    m_work->say(Banner::Tone::Information, qstr(work->verb),
+                shown(work->name) + (work->percent > 0 ? QString(" · %1%").arg(work->percent) : "…"), "Cancel");
 }
 
 void MainWindow::followNavigation() {
@@ -190,6 +219,7 @@ void MainWindow::followNavigation() {
         if (!typing && page().focusWidget() == nullptr) page().setFocus();
     }
     m_actions.pages.at(variantOf(wanted.page))->setChecked(true);
+    m_actions.exportTable->setEnabled(page().currentTable() != nullptr);
     if (std::exchange(m_selection, wanted.selection) != wanted.selection)
         m_actions.inspector->setChecked(m_selection.kind != Kind::None);
     m_inspector->setVisible(m_actions.inspector->isChecked() && wanted.page != Page::Start);
@@ -198,7 +228,8 @@ void MainWindow::followNavigation() {
 
 void MainWindow::showFrame(const FramePointer& frame) {
     const auto& situation = frame->situation;
-    if (std::exchange(m_sourceNumber, situation.sourceNumber) != situation.sourceNumber) m_navigation.forgetSource();
+    if (std::exchange(m_sourceNumber, situation.sourceNumber) != situation.sourceNumber)
+        m_navigation.forgetSource(situation.mode == Situation::Mode::File);
     const bool empty = situation.mode == Situation::Mode::Empty;
     if (empty && (frame->snapshots.empty() || m_navigation.view().page != Page::Snapshots))
         m_navigation.setPage(Page::Start);
@@ -207,6 +238,8 @@ void MainWindow::showFrame(const FramePointer& frame) {
     m_topBar->showFrame(frame);
     m_rail->setVisible(!empty || !frame->snapshots.empty());
     explainSituation(*frame, *m_situation);
+    showWork(*frame);
+    if (std::exchange(m_shownWarnings, frame->warnings) != frame->warnings) explainWarnings(*frame, *m_warnings);
     m_status->setText(statusLine(*frame));
     m_inspector->setDetails(frame->details);
     if (frame->view.page == m_navigation.view().page) page().showFrame(frame);
@@ -223,6 +256,14 @@ void MainWindow::hear(const Notice& notice) {
         m_message->setText(shown(notice.text));
         m_messageTimer.start(8000);
         break;
+    case Notice::Kind::Arrived:
+        --m_jumps;
+        if (auto* chart = page().chart()) chart->reveal(notice.time);
+        break;
+    case Notice::Kind::Stayed:
+        --m_jumps;
+        hear({Notice::Kind::Done, "Cannot go there: " + notice.text});
+        break;
     case Notice::Kind::OpenFailed:
     case Notice::Kind::Failed:
         m_problem->say(Banner::Tone::Error, notice.kind == Notice::Kind::Failed ? "Failed" : "Not opened",
@@ -233,7 +274,9 @@ void MainWindow::hear(const Notice& notice) {
 
 void MainWindow::copy() {
     const auto* table = page().currentTable();
-    const bool inspecting = m_inspector->isVisible() && m_inspector->details() && !table->hasFocus();
+    const bool inspecting =
+        m_inspector->isVisible() && m_inspector->details() && (table == nullptr || !table->hasFocus());
+    if (!inspecting && table == nullptr) return;
     QApplication::clipboard()->setText(inspecting ? m_inspector->copyText() : table->copyText());
     hear({Notice::Kind::Done, "Copied"});
 }
@@ -241,15 +284,15 @@ void MainWindow::copy() {
 void MainWindow::runDemo(const std::vector<std::string>& arguments) {
     auto command = arguments;
     command.insert(command.begin(), m_demo.path);
-    m_adapter.monitor().launch(std::move(command));
+    m_adapter.monitor().launch(command);
 }
 
 void MainWindow::closeEvent(QCloseEvent* event) {
     QSettings settings;
     settings.setValue("geometry", saveGeometry());
-    settings.setValue("page", m_pages->currentIndex());
+    settings.setValue("page", page().objectName());
     // A span reached by zooming belongs to that one look.
-    if (const auto span = m_navigation.view().span; span % (10 * kSecond) == 0) settings.setValue("span", qint64{span});
+    if (const auto span = m_navigation.liveSpan(); span % (10 * kSecond) == 0) settings.setValue("span", qint64{span});
     QMainWindow::closeEvent(event);
 }
 

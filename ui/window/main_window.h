@@ -5,6 +5,7 @@
 #include "window/file_commands.h"
 #include "window/top_bar.h"
 
+#include <QElapsedTimer>
 #include <QMainWindow>
 #include <QStackedWidget>
 
@@ -30,6 +31,9 @@ public:
     [[nodiscard]] Navigation& navigation() { return m_navigation; }
 
     void runDemo(const std::vector<std::string>& arguments);
+    void travel(Jump jump);
+    /// Whether a jump has yet to arrive.
+    [[nodiscard]] bool isTravelling() const { return m_jumps > 0; }
     /// The page to go to when the next source has opened.
     void setFirstPage(Page page) { m_firstPage = page; }
     /// Whether the frame on screen answers all that the window has asked.
@@ -48,6 +52,7 @@ private:
     void layOutParts();
     void connectActions();
     void followNavigation();
+    void showWork(const Frame& frame);
     void hear(const Notice& notice);
     void copy();
     [[nodiscard]] PageWidget& page() const;
@@ -63,6 +68,8 @@ private:
     TopBar* m_topBar;
     QWidget* m_rail = new QWidget;
     Banner* m_problem = new Banner;
+    Banner* m_work = new Banner;
+    Banner* m_warnings = new Banner;
     Banner* m_situation = new Banner;
     QStackedWidget* m_pages = new QStackedWidget;
     Inspector* m_inspector = new Inspector;
@@ -71,6 +78,9 @@ private:
 
     Page m_firstPage = Page::Overview;
     Selection m_selection;
+    int m_jumps = 0;
+    QElapsedTimer m_workTime;
+    std::vector<std::string> m_shownWarnings;
     std::uint64_t m_sourceNumber = 0;
 };
 

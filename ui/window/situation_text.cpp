@@ -11,7 +11,7 @@ namespace tenure::ui {
 void explainSituation(const Frame& frame, Banner& banner) {
     using enum Banner::Tone;
     const auto& situation = frame.situation;
-    if (!situation.opening.empty()) return banner.say(Information, "Opening", shown(situation.opening));
+
     if (frame.view.page == Page::Start) return banner.hide();
 
     const auto name = printable(frame.process.name);
@@ -24,13 +24,13 @@ void explainSituation(const Frame& frame, Banner& banner) {
     }
     const bool paused = situation.mode == Situation::Mode::Paused;
     const auto* what = paused ? "Resume to see its last state." : "This is its last state.";
+    if (!situation.moment.empty()) what = "The pages show an earlier moment.";
     const auto at = formatMoment(situation.endedAt);
     if (!situation.failure.empty())
-        return banner.say(Error, "Feed unreadable",
-                          shown(situation.failure) + ". This is the last state that could be read.");
+        return banner.say(Error, "Feed unreadable", shown(situation.failure) + ". What could be read is shown.");
     if (situation.liveness == Liveness::Died)
         return banner.say(Error, "Died", qstr(fmt::format("{} was killed or crashed at {}. {}", name, at, what)));
-    if (situation.liveness == Liveness::Exited)
+    if (situation.liveness == Liveness::Exited && situation.mode != Situation::Mode::File)
         return banner.say(Information, "Exited", qstr(fmt::format("{} exited at {}. {}", name, at, what)));
     if (frame.untrackedRows > 0) {
         return banner.say(Warning, qstr(formatCount(frame.untrackedRows) + " untracked"),
@@ -44,6 +44,13 @@ void explainSituation(const Frame& frame, Banner& banner) {
     banner.hide();
 }
 
+void explainWarnings(const Frame& frame, Banner& banner) {
+    QStringList sentences;
+    for (const auto& warning : frame.warnings) sentences << shown(warning);
+    if (sentences.empty()) return banner.hide();
+    banner.say(Banner::Tone::Warning, "Warning", sentences.join(' '), "Dismiss");
+}
+
 QString statusLine(const Frame& frame) {
     const auto mode = frame.situation.mode;
     if (mode == Situation::Mode::Empty) return "Nothing is open";
@@ -52,6 +59,11 @@ QString statusLine(const Frame& frame) {
                                                       : frame.watched.span() / kSecond * kSecond);
     auto text = mode == Situation::Mode::Paused ? "Paused at " + formatMoment(frame.watched.to, 1) + ", still recording"
                                                 : watched + " of history";
+    if (!frame.process.hasTimes()) text = "This snapshot's events have no times, so they are drawn evenly";
+    if (frame.watched.span() == 0) text = "Only one moment is known, so there is no chart";
+    if (frame.situation.hasHistory && frame.situation.moment.empty())
+        text = "Click a chart to go to that moment   ·   " + text;
+    if (frame.process.isTorchSnapshot()) return qstr(text);
     if (mode == Situation::Mode::Live && frame.situation.eventsPerSecond) {
         text += "   ·   " +
                 formatCount(static_cast<std::uint64_t>(std::min(std::ceil(*frame.situation.eventsPerSecond), 1e18))) +

@@ -9,6 +9,8 @@ namespace tenure::ui {
 /// Says what is out of the ordinary about the source, or hides the banner. Its action goes back to the program.
 void explainSituation(const Frame& frame, Banner& banner);
 
+/// Says what is wrong with the source, or hides the banner.
+void explainWarnings(const Frame& frame, Banner& banner);
 [[nodiscard]] QString statusLine(const Frame& frame);
 
 } // namespace tenure::ui

@@ -14,8 +14,9 @@ QString rangeText(Time span) {
 }
 
 QString stateText(const Situation& situation) {
+    if (!situation.moment.empty()) return "At " + qstr(situation.moment);
     if (situation.mode != Situation::Mode::Ended)
-        return std::array{"", "Live", "Paused", "", "Snapshot"}.at(variantOf(situation.mode));
+        return std::array{"", "Live", "Paused", "", "Snapshot", "File"}.at(variantOf(situation.mode));
     return std::array{"Unreadable", "Exited", "Died"}.at(variantOf(situation.liveness));
 }
 
@@ -41,7 +42,9 @@ TopBar::TopBar(Navigation& navigation, Monitor& monitor, const Actions& actions)
                                       [&navigation, seconds] { navigation.setRange(seconds * kSecond, std::nullopt); });
     }
     auto* exports = new MenuButton("Export");
-    exports->choices()->addActions({actions.exportSnapshot, actions.exportTable, actions.exportImage});
+    exports->choices()->addActions({actions.saveRecording, actions.exportSnapshot, actions.exportTable,
+                                    actions.exportImage, actions.exportPerfetto});
+    for (const auto& [action, to] : actions.jumps) m_jumps->choices()->addAction(action);
     m_pause->setFixedWidth(78);
     m_filter->setObjectName("filterText");
     m_filter->setPlaceholderText("Filter");
@@ -59,8 +62,9 @@ TopBar::TopBar(Navigation& navigation, Monitor& monitor, const Actions& actions)
     controls->addWidget(m_device);
     controls->addSpacing(20);
     controls->addWidget(m_state, 1);
-    for (auto* widget : std::initializer_list<QWidget*>{
-             m_backToLive, m_range, m_pause, makeButton(actions.takeSnapshot, "Take snapshot"), exports, m_filter}) {
+    for (auto* widget :
+         std::initializer_list<QWidget*>{m_backToLive, m_jumps, m_range, m_pause,
+                                         makeButton(actions.takeSnapshot, "Snapshot"), exports, m_filter}) {
         controls->addWidget(widget);
     }
     auto* brand = makeLabel("Tenure", Type::Heading);
@@ -82,7 +86,10 @@ void TopBar::fillSourceMenu(Monitor& monitor, const Actions& actions) {
         connect(addChoice(menu, text, number == shownNumber), &QAction::triggered, this,
                 [&monitor, number] { monitor.showSnapshot(number); });
     };
-    if (m_frame->situation.hasProgram) offer("The program", 0);
+    for (const auto& process : m_frame->processes) {
+        connect(addChoice(menu, qstr(process.text), process.isShown), &QAction::triggered, this,
+                [&monitor, number = process.number] { monitor.showProcess(number); });
+    }
     for (const auto& snapshot : m_frame->snapshots) offer(shown(snapshot.name), snapshot.number);
     menu.addSeparator();
     menu.addAction("Another program or the demo…", actions.pages.front(), &QAction::trigger);
@@ -101,13 +108,19 @@ void TopBar::showFrame(const std::shared_ptr<const Frame>& frame) {
     m_frame = frame;
     const auto& situation = frame->situation;
     m_controls->setVisible(situation.mode != Situation::Mode::Empty);
-    m_source->setPlainText(shown(frame->process.name) + QString(" · pid %1").arg(frame->process.pid));
+    const auto others = frame->processes.size() > 1 ? QString(" (+%1)").arg(frame->processes.size() - 1) : QString();
+    m_source->setPlainText(qstr(formatProcess(frame->process)) + others);
     const auto device = std::ranges::find(frame->devices, frame->device, &Frame::Device::id);
     m_device->setPlainText(device != frame->devices.end() ? qstr(device->text) : "No device");
     m_device->setToolTip(device != frame->devices.end() ? asToolTip(qstr(device->name)) : QString());
     m_device->setEnabled(!frame->devices.empty());
     m_range->setText(frame->view.end ? qstr(formatDuration(frame->chart.range.span())) : rangeText(frame->view.span));
-    m_backToLive->setVisible(frame->view.end && situation.mode == Situation::Mode::Live);
+    const bool runs = situation.mode == Situation::Mode::Live || situation.mode == Situation::Mode::Paused;
+    m_backToLive->setText(runs ? "Back to live" : "Back to the end");
+    m_backToLive->setVisible(runs ? frame->view.end && situation.mode == Situation::Mode::Live
+                                  : !situation.moment.empty());
+    m_jumps->setEnabled(situation.hasHistory);
+    m_pause->setVisible(runs);
     m_pause->setText(situation.mode == Situation::Mode::Paused ? "Resume" : "Pause");
     if (const auto text = stateText(situation); text != m_state->text()) {
         m_state->setText(text);
@@ -119,9 +132,11 @@ void TopBar::paintEvent(QPaintEvent* event) {
     QFrame::paintEvent(event);
     if (m_controls->isHidden()) return;
     const auto& situation = m_frame->situation;
-    auto color = std::array{tokens().muted, colorOf(Ink::Hit), tokens().warning, tokens().error, tokens().accent}.at(
-        variantOf(situation.mode));
+    auto color =
+        std::array{tokens().muted, colorOf(Ink::Hit), tokens().warning, tokens().error, tokens().accent, tokens().muted}
+            .at(variantOf(situation.mode));
     if (situation.mode == Situation::Mode::Ended && situation.liveness == Liveness::Exited) color = tokens().muted;
+    if (!situation.moment.empty()) color = tokens().accent;
     QPainter painter(this);
     fillRounded(painter, QRectF(m_state->mapTo(this, QPoint(-14, (m_state->height() / 2) - 4)), QSizeF(8, 8)), color,
                 4);

@@ -29,6 +29,7 @@ private:
     MenuButton* m_source = new MenuButton("Source");
     MenuButton* m_device = new MenuButton("Device");
     Caption* m_state = new Caption(Qt::AlignLeft, Type::Body);
+    MenuButton* m_jumps = new MenuButton("Go to");
     MenuButton* m_range = new MenuButton("Time range");
     QPushButton* m_backToLive;
     QPushButton* m_pause;

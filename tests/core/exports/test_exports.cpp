@@ -35,7 +35,7 @@ std::string csvText(const Trace& trace, TableId table) {
 
 Result<Trace> reopen(const std::string& content) {
     saveFile(scratchPath("snapshot.json"), content);
-    return openSource(scratchPath("snapshot.json")).map([](Source source) { return std::move(source.trace); });
+    return openTrace(scratchPath("snapshot.json"));
 }
 
 Trace awkwardTrace() {
@@ -84,7 +84,7 @@ private slots:
     }
 
     void theFixtureOfVersion1StillOpens() {
-        const auto trace = need(openSource(TENURE_FIXTURES "/snapshot-v1.json")).trace;
+        const auto trace = need(openTrace(TENURE_FIXTURES "/snapshot-v1.json"));
         const auto stored = QJsonDocument::fromJson(readFile(TENURE_FIXTURES "/snapshot-v1.json").c_str())["report"];
         const auto device = stored["devices"][0];
         const Scene scene(trace);
@@ -110,11 +110,11 @@ private slots:
         QTest::addColumn<QString>("cause");
         QTest::newRow("empty") << QByteArray() << "is empty";
         QTest::newRow("cut") << json.first(json.size() / 2) << "cut short";
-        QTest::newRow("picture") << QByteArray("\x89PNG\r\n") << "is not a Tenure snapshot";
+        QTest::newRow("picture") << QByteArray("\x89PNG\r\n") << "is not a Tenure recording";
         QTest::newRow("other JSON") << QByteArray(R"({"format": 3})") << "is JSON, but not";
         QTest::newRow("UTF-16") << QByteArray("\xFF\xFE{") << "UTF-16";
         QTest::newRow("deep") << QByteArray(R"({"a":)").repeated(100'000) << "too deep";
-        QTest::newRow("newer") << QByteArray(json).replace(R"("version":1)", R"("version":77)") << "version 77";
+        QTest::newRow("newer") << QByteArray(json).replace(R"("version":2)", R"("version":77)") << "version 77";
         QTest::newRow("missing key") << QByteArray(json).replace(R"("kernels":{)", R"("kernals":{)")
                                      << R"("kernels" is missing)";
         QTest::newRow("wrong type") << QByteArray(json).replace(R"("untracked_objects":0)",
@@ -146,7 +146,8 @@ private slots:
                 Frame frame{.view = {.page = static_cast<Page>(page),
                                      .map = OccupancyQuery(),
                                      .tables = {{.table = static_cast<TableId>(page)}}}};
-                answerView(*trace, frame);
+                Replays replays;
+                answerView(*trace, *trace, replays, frame);
             }
             opened += trace ? 1 : 0;
         }
@@ -158,7 +159,7 @@ private slots:
         const Scene scene(trace);
         const auto valid = validUtf8(kAwkwardName);
         const auto json =
-            QJsonDocument::fromJson(collect([&](const Sink& sink) { writeJsonReport(scene, sink); }).c_str());
+            QJsonDocument::fromJson(collect([&](const Sink& sink) { writeJsonReport({&scene, 1}, sink); }).c_str());
         QCOMPARE(json["processes"][0]["kernels"][0]["name"].toString().toStdString(), valid);
         QVERIFY(json["processes"][0]["devices"][0]["peak_reserved_bytes"].isNull());
         QCOMPARE(need(reopen(snapshotText(trace))).texts[2], valid);

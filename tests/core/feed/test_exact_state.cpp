@@ -50,7 +50,7 @@ private slots:
                 const auto saved = QTest::qWaitFor(
                     [&] { return std::ranges::count(inside.takeNotices(), Notice::Kind::Done, &Notice::kind) > 0; },
                     60'000);
-                return saved ? use.difference(need(openSource(path)).trace, users) : "not saved";
+                return saved ? use.difference(need(openTrace(path)), users) : "not saved";
             };
             QTRY_COMPARE_WITH_TIMEOUT(differenceInside(), "", 60'000);
         }

@@ -1,3 +1,4 @@
+#include "support/show_everything.h"
 #include "support/watching.h"
 
 #include <tenure/analysis/findings.h>
@@ -31,7 +32,7 @@ std::string deadFeed() {
     child.nextLine();
     child.signal(SIGKILL);
     child.finish();
-    return readFile(need(findFeed(child.id())));
+    return readFile(need(findFeeds(child.id())).front());
 }
 
 } // namespace
@@ -226,13 +227,9 @@ private slots:
                 std::memcpy(&bytes[used[random() % used.size()]], &word, sizeof word);
             }
             saveFile(path, bytes);
-            auto source = openSource(path);
-            refused += source ? 0 : 1;
-            if (!source) continue;
-            source->trace.state.refreshLayouts();
-            std::ignore = mapOccupancy(Scene(source->trace), {});
-            writeTextReport(Scene(source->trace), [](std::string_view) {});
-            writeSnapshot(source->trace, {}, [](std::string_view) {});
+            auto trace = openTrace(path);
+            refused += trace ? 0 : 1;
+            if (trace) showEverything(*trace);
         }
         QVERIFY(refused > 20 && refused < 380);
     }

@@ -1,0 +1,35 @@
+#pragma once
+
+// Going to other moments of a trace.
+
+#include <tenure/analysis/scene.h>
+
+namespace tenure {
+
+struct TimeRange {
+    Time from = 0;
+    Time to = 0;
+
+    [[nodiscard]] Time span() const { return to - from; }
+    bool operator==(const TimeRange&) const = default;
+};
+
+struct Jump {
+    enum class To : std::uint8_t { When, Number, Peak, OutOfMemory, NextStep, PreviousStep, NextEvent, PreviousEvent };
+
+    To to = To::When;
+    TimeRange within;        ///< For When. Of a stretch, less its end, the moment at which most memory was in use.
+    std::uint64_t event = 0; ///< For Number: the moment after this many events.
+};
+
+/// The exact state that a jump from the scene's moment leads to, or why there is none.
+[[nodiscard]] Result<Moment> travel(const Scene& scene, const Jump& jump);
+/// The nearest moment that is kept. Its blocks have the names that they were given soon after.
+[[nodiscard]] Moment momentOf(const Trace& trace, std::uint64_t number);
+
+/// A timeline of just this range, made from the events, where the trace's own is too coarse for `pixels`. Nothing where
+/// that would take more than `mostEvents`.
+[[nodiscard]] std::optional<Timeline> closeUp(const Trace& trace, TimeRange range, std::size_t pixels,
+                                              std::uint64_t mostEvents);
+
+} // namespace tenure

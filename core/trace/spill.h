@@ -1,0 +1,36 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+namespace tenure {
+
+/// Keeps bytes out of memory, in nameless files under TMPDIR or /var/tmp. A file goes with its last piece.
+class Spill {
+    struct File;
+
+public:
+    /// Never changes, so any thread may read it.
+    class Piece {
+    public:
+        /// Throws if the disk fails.
+        [[nodiscard]] std::string read() const;
+        explicit operator bool() const { return m_size != 0; }
+        /// Its bytes; or where the disk had no room and they stay in memory, many times as much.
+        [[nodiscard]] std::uint64_t cost() const { return m_file ? m_size : 16 * m_size; }
+
+    private:
+        friend class Spill;
+        std::shared_ptr<File> m_file;
+        std::shared_ptr<const std::string> m_kept;
+        std::uint64_t m_offset = 0;
+        std::uint64_t m_size = 0;
+    };
+
+    [[nodiscard]] Piece store(std::string bytes);
+
+private:
+    std::shared_ptr<File> m_file;
+};
+
+} // namespace tenure

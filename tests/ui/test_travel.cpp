@@ -1,0 +1,101 @@
+#include "support/samples.h"
+#include "ui/window_driver.h"
+#include "widgets/flame_view.h"
+
+#include <QDropEvent>
+#include <QMimeData>
+
+namespace tenure::test {
+
+class TestTravel : public QObject {
+    Q_OBJECT
+
+private slots:
+    void initTestCase() { ui::applyTheme(true); }
+
+    void everyPageShowsTheMomentThatWasChosen() {
+        WindowDriver driver;
+        driver.open(TENURE_FIXTURES "/recording-v1.tenure");
+        QCOMPARE(driver.mode(), Situation::Mode::File);
+        const auto trace = need(openTrace(TENURE_FIXTURES "/recording-v1.tenure"));
+        const auto peak = need(travel(Scene(trace), {Jump::To::Peak}));
+        const auto live = peak.state.usage(Scene(trace).device).live;
+        driver.press(Qt::Key_P, Qt::NoModifier);
+        QCOMPARE(driver.frame().tiles.front().value, formatBytes(live.bytes));
+        driver.goTo(Page::Memory);
+        QVERIFY(driver.table("tensors").table().page().matched == live);
+        driver.goTo(Page::Kernels);
+        QCOMPARE(driver.table("kernels").table().page().totalRows, peak.state.rows(Kind::Kernel).size());
+
+        driver.goTo(Page::Stacks);
+        auto& flame = driver.find<ui::FlameView>();
+        QVERIFY(flame.flame().boxes.front().tally == live);
+        const auto widest = std::ranges::max_element(flame.flame().boxes.begin() + 1, flame.flame().boxes.end(), {},
+                                                     [](const auto& box) { return box.tally.bytes; });
+        QTest::mouseClick(
+            flame.viewport(), Qt::LeftButton, {},
+            flame.placeOf(static_cast<std::size_t>(widest - flame.flame().boxes.begin())).center().toPoint());
+        driver.settle();
+        QCOMPARE(flame.flame().focus, 1U);
+
+        driver.goTo(Page::Lifetimes);
+        driver.press(Qt::Key_Comma, Qt::NoModifier);
+        QVERIFY(driver.table("events").table().page().rows.front().id < peak.events);
+        auto& chart = driver.find<ui::ChartView>();
+        QTest::mouseClick(&chart, Qt::LeftButton, {}, {chart.width() / 2, chart.height() - 33});
+        driver.settle();
+        QVERIFY(driver.frame().details && driver.frame().details->kind == "Tensor" &&
+                driver.frame().details->warning.empty());
+        driver.press(Qt::Key_End);
+        EVENTUALLY(driver.frame().situation.moment.empty());
+    }
+
+    void aClickPausesALiveRunWhichSavesAsARecording() {
+        WindowDriver driver;
+        driver.click("steady");
+        EVENTUALLY(driver.frame().view.page != Page::Start && driver.frame().watched.span() > kSecond);
+        driver.goTo(Page::Overview);
+        auto& chart = driver.find<ui::ChartView>();
+        QTest::mouseClick(&chart, Qt::LeftButton, {}, {72, 70});
+        driver.settle();
+        QVERIFY(driver.mode() == Situation::Mode::Paused && driver.frame().chart.shown < driver.frame().watched.to);
+        driver.press(Qt::Key_S);
+        driver.answerDialog(scratchPath("saved.tenure"));
+        EVENTUALLY(QFile::exists(scratchPath("saved.tenure").c_str()));
+        const auto saved = need(openTrace(scratchPath("saved.tenure")));
+        QVERIFY(saved.process == driver.frame().process && saved.now >= driver.frame().watched.to &&
+                saved.warnings.empty());
+        driver.press(Qt::Key_Space, Qt::NoModifier);
+        EVENTUALLY(driver.mode() == Situation::Mode::Live && !driver.frame().chart.shown);
+    }
+
+    void aDroppedPyTorchSnapshotOpensAndPagesSayWhatItLacks() {
+        NEED_SAMPLES();
+        WindowDriver driver;
+        QMimeData data;
+        data.setUrls({QUrl::fromLocalFile(samplePath("torch/trace_tail_cut.pickle"))});
+        QDragEnterEvent enter({300, 300}, Qt::CopyAction, &data, Qt::LeftButton, {});
+        QDropEvent drop({300, 300}, Qt::CopyAction, &data, Qt::LeftButton, {});
+        QApplication::sendEvent(&driver.window, &enter);
+        QApplication::sendEvent(&driver.window, &drop);
+        EVENTUALLY(driver.banners().contains("do not agree") && driver.frame().view.page != Page::Start);
+        driver.goTo(Page::Kernels);
+        QVERIFY(driver.find<QLabel>("absence").text().contains("no kernel handles"));
+    }
+
+    void anOpeningThatTakesLongCanBeCancelled() {
+        WindowDriver driver;
+        driver.window.adapter().monitor().launch({"sleep", "600"});
+        EVENTUALLY(driver.banners().contains("Opening: sleep"));
+        for (auto* button : driver.window.findChildren<QPushButton*>()) {
+            if (button->text() == "Cancel") QTest::mouseClick(button, Qt::LeftButton);
+        }
+        EVENTUALLY(driver.banners().isEmpty() && driver.mode() == Situation::Mode::Empty);
+    }
+};
+
+TENURE_TEST(TestTravel)
+
+} // namespace tenure::test
+
+#include "test_travel.moc"
