@@ -8,10 +8,16 @@ target_link_libraries(tenure_app_common INTERFACE CLI11::CLI11)
 
 add_subdirectory(demo)
 
-add_executable(tenure cli/commands.cpp cli/job.cpp cli/main.cpp cli/opened.cpp cli/record.cpp cli/terminal_progress.cpp
-    cli/window.cpp)
+add_executable(tenure cli/commands.cpp cli/job.cpp cli/main.cpp cli/opened.cpp cli/probing.cpp cli/record.cpp
+    cli/terminal_progress.cpp cli/window.cpp)
 target_link_libraries(tenure PRIVATE tenure_monitor tenure_app_common)
+# A bundle carries the shared libraries there. Unlike RUNPATH, RPATH serves their dependencies too.
+set_target_properties(tenure PROPERTIES BUILD_RPATH "$ORIGIN/../lib/tenure/runtime")
+target_link_options(tenure PRIVATE LINKER:--disable-new-dtags)
 add_dependencies(tenure tenure-demo)
+if(TARGET tenure-probe)
+    add_dependencies(tenure tenure-probe)
+endif()
 
 if(TENURE_BUILD_GUI)
     add_executable(tenure-gui gui/main.cpp)

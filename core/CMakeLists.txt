@@ -65,6 +65,11 @@ find_path(UTF8CPP_INCLUDE_DIR utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
 add_library(tenure_utf8 INTERFACE)
 target_include_directories(tenure_utf8 SYSTEM INTERFACE ${UTF8CPP_INCLUDE_DIR})
 
+# A sanitized library cannot be loaded into a program that is not.
+if(NOT TENURE_SANITIZERS)
+    add_subdirectory(probe)
+endif()
+
 tenure_layer(trace USES tenure_events PRIVATE_USES tenure_utf8 PkgConfig::zstd SOURCES
     block_tree.cpp checkpoint.cpp event_columns.cpp history.cpp journal.cpp moment.cpp series.cpp snapshot_schema.cpp
     sites.cpp spill.cpp state.cpp texts.cpp timeline.cpp trace.cpp)

@@ -80,6 +80,10 @@ if(TENURE_HAS_CUDA)
     add_dependencies(cuda-tests test-driver gpu-check-bundle)
 endif()
 
+if(TARGET tenure-probe)
+    add_subdirectory(pytorch)
+endif()
+
 if(TENURE_BUILD_GUI)
     tenure_tests(window-tests support/ui_main.cpp e2e/test_window.cpp ui/test_interaction.cpp ui/test_travel.cpp)
     target_link_libraries(window-tests PRIVATE tenure_ui)

@@ -46,15 +46,17 @@ Status list(bool asJson) {
     return print(alignColumns(lines, {true, false, false, false}));
 }
 
-Status report(const Opened& opened, bool asJson) {
+void writeReport(const Opened& opened, bool asJson, const Sink& sink) {
     std::vector<Scene> scenes;
     scenes.reserve(opened.traces.size());
     for (const auto& trace : opened.traces) scenes.push_back(trace == opened.trace ? opened.scene() : Scene(*trace));
-    return writeFile("-", [&](const Sink& sink) {
-        if (asJson) return writeJsonReport(scenes, sink);
-        writeTextReport(scenes.front(), sink);
-        if (scenes.size() > 1) writeOtherProcesses(std::span(scenes).subspan(1), sink);
-    });
+    if (asJson) return writeJsonReport(scenes, sink);
+    writeTextReport(scenes.front(), sink);
+    if (scenes.size() > 1) writeOtherProcesses(std::span(scenes).subspan(1), sink);
+}
+
+Status report(const Opened& opened, bool asJson) {
+    return writeFile("-", [&](const Sink& sink) { writeReport(opened, asJson, sink); });
 }
 
 Status exportSource(const SourceOptions& options, const ExportOptions& target) {

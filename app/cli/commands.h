@@ -2,6 +2,8 @@
 
 #include "opened.h"
 
+#include <tenure/exports/output_file.h>
+
 namespace tenure::cli {
 
 struct ExportOptions {
@@ -11,6 +13,7 @@ struct ExportOptions {
 };
 
 [[nodiscard]] Status list(bool asJson);
+void writeReport(const Opened& opened, bool asJson, const Sink& sink);
 [[nodiscard]] Status report(const Opened& opened, bool asJson);
 [[nodiscard]] Status exportSource(const SourceOptions& options, const ExportOptions& target);
 
@@ -19,6 +22,7 @@ struct ExportOptions {
 
 /// These become the desktop app if they can, and otherwise say why not and give text.
 [[nodiscard]] Result<int> show(const SourceOptions& options);
+[[nodiscard]] Result<int> runAndShow(const std::vector<std::string>& command);
 [[nodiscard]] Result<int> demo(const std::vector<std::string>& arguments);
 
 } // namespace tenure::cli

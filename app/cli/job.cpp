@@ -1,7 +1,10 @@
 #include "job.h"
 
+#include "probing.h"
+
 #include <sys/resource.h>
 
+#include <iostream>
 #include <thread>
 
 namespace tenure::cli {
@@ -26,7 +29,8 @@ std::optional<HeldSignals::Signal> HeldSignals::take() const {
 }
 
 Result<Job> Job::start(const std::vector<std::string>& command, const HeldSignals& signals) {
-    TENURE_TRY(program, LaunchedProgram::start(command, {.blockedSignals = signals.former()}));
+    TENURE_TRY(program,
+               LaunchedProgram::start(command, {.variables = probeVariables(), .blockedSignals = signals.former()}));
     Job job;
     job.m_program = std::move(program);
     job.m_signals = &signals;
@@ -38,6 +42,15 @@ bool Job::attend() {
         if (!signal->isFromTerminal) m_program->signal(signal->number);
     }
     const auto now = std::chrono::steady_clock::now();
+    if (now >= m_nextLook) {
+        m_nextLook = now + std::chrono::milliseconds(500);
+        if (const auto pid = findUnprobedProcess()) {
+            std::cerr << "tenure: process " + std::to_string(*pid) +
+                             " uses PyTorch but cannot be watched, because LD_PRELOAD was replaced on the way to it. "
+                             "Add to that variable instead: LD_PRELOAD=yours.so:$LD_PRELOAD\n";
+            m_nextLook = decltype(m_nextLook)::max();
+        }
+    }
     if (!m_endedAt && m_program->hasEnded()) m_endedAt = now;
     return !m_endedAt || now - *m_endedAt < std::chrono::seconds(2);
 }

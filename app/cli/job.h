@@ -24,7 +24,7 @@ private:
     sigset_t m_former{};
 };
 
-/// A user's command, run as if Tenure were not in between.
+/// A user's command, with the probe, run as if Tenure were not in between.
 class Job {
 public:
     [[nodiscard]] static Result<Job> start(const std::vector<std::string>& command, const HeldSignals& signals);
@@ -39,6 +39,7 @@ private:
     std::unique_ptr<LaunchedProgram> m_program;
     const HeldSignals* m_signals = nullptr;
     std::optional<std::chrono::steady_clock::time_point> m_endedAt;
+    std::chrono::steady_clock::time_point m_nextLook;
 };
 
 } // namespace tenure::cli

@@ -29,6 +29,8 @@ int run(int argc, char** argv) {
     addSource(app, source, false);
     auto* demoCommand = app.add_subcommand("demo", "Start the demo, and the app attached to it")->prefix_command();
     demoCommand->set_help_flag();
+    auto* runCommand = app.add_subcommand("run", "Run a command with the PyTorch probe, and the app attached to it");
+    runCommand->add_option("command", words, "After --")->required()->type_name("");
     auto* recordCommand = app.add_subcommand("record", "Record a command, or a source, in one .tenure file");
     recordCommand->add_option("-o,--output", target.output, "The file to write")->required();
     recordCommand->add_option("what", words, "-- COMMAND..., or one source")->required()->type_name("");
@@ -51,6 +53,7 @@ int run(int argc, char** argv) {
     const auto dispatch = [&]() -> Result<int> {
         if (*demoCommand) return demo(demoCommand->remaining());
         if (app.get_subcommands().empty()) return show(source);
+        if (*runCommand) return runAndShow(words);
         if (*recordCommand)
             return record(target.output, words,
                           std::ranges::count(std::span(argv, argv + argc), std::string_view("--")) > 0);

@@ -1,5 +1,6 @@
 #include "commands.h"
 #include "job.h"
+#include "probing.h"
 
 #include <tenure/sources/recording.h>
 
@@ -41,7 +42,8 @@ public:
         }
         if (!m_writer)
             return follower.status().and_then([] {
-                return Status(fail(ErrorCode::NotFound, "the command reported nothing, so there is no recording"));
+                return Status(fail(ErrorCode::NotFound, "the command reported nothing, so there is no recording: " +
+                                                            whyNothingWasReported()));
             });
         m_writer->finish();
         TENURE_CHECK(m_status);

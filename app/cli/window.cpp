@@ -2,10 +2,15 @@
 
 #include "commands.h"
 #include "common/installation.h"
+#include "job.h"
+#include "probing.h"
 
 #include <tenure/exports/report.h>
 
 #include <tenure/sources/launched_program.h>
+
+#include <fcntl.h>
+#include <spawn.h>
 
 #include <iostream>
 
@@ -39,7 +44,58 @@ Result<int> reportDemo(const std::vector<std::string>& command) {
     return trace.liveness == Liveness::Running ? 0 : program->wait();
 }
 
+/// The window has a session of its own, so Ctrl+C leaves it open, and closing it leaves the command running.
+Status openWindowOn(const Descriptor& socket, const std::string& name) {
+    constexpr int kHandedOver = 3;
+    std::vector<std::string> words{programFolder() / "tenure-gui", "--feeds-from", std::to_string(kHandedOver),
+                                   std::to_string(getpid()),       "--",           name};
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, socket.get(), kHandedOver);
+    // It outlasts the command, and must not keep a pipe open after it.
+    for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+        if (isatty(stream) == 0) posix_spawn_file_actions_addopen(&actions, stream, "/dev/null", O_RDWR, 0);
+    }
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK);
+    pid_t pid = 0;
+    const int error =
+        posix_spawn(&pid, words.front().c_str(), &actions, &attributes, pointersTo(words).data(), environ);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    if (error != 0) return failSystem("cannot start " + words.front(), error);
+    return {};
+}
+
+/// On standard error, since standard output is the command's.
+void reportWhenEnded(Job& job) {
+    Source source;
+    source.follower = std::make_unique<Follower>(job.program().takeFeeds());
+    while (source.follower && job.attend()) source.fold(std::chrono::milliseconds(50));
+    std::string text = "tenure: the command reported nothing: " + whyNothingWasReported() + "\n";
+    if (!source.traces.empty()) {
+        text = "\n";
+        writeReport(*Opened::from(std::move(source), {}), false, [&](std::string_view piece) { text += piece; });
+    }
+    std::cerr << text;
+}
+
 } // namespace
+
+Result<int> runAndShow(const std::vector<std::string>& command) {
+    const HeldSignals signals;
+    const auto obstacle = whyNoWindow();
+    TENURE_TRY(job, Job::start(command, signals));
+    if (obstacle.empty()) {
+        const auto opened = openWindowOn(job.program().takeSocket(), command.front());
+        if (!opened) std::cerr << "tenure: " << printable(opened.error().message) << '\n';
+    } else {
+        std::cerr << "tenure: there is no window, because " + obstacle + ". A report follows the command.\n";
+        reportWhenEnded(job);
+    }
+    return job.finish();
+}
 
 Result<int> show(const SourceOptions& options) {
     const auto obstacle = whyNoWindow();

@@ -28,6 +28,7 @@ struct Options {
     std::string device;
     std::string image;
     std::pair<int, int> size;
+    std::pair<int, pid_t> feedsFrom; ///< From `tenure run`: its socket, and its process id.
 };
 
 /// Qt aborts when it cannot reach the display. That should be one message and an exit status.
@@ -128,6 +129,7 @@ int run(int argc, char** argv) {
         ->check(CLI::Range(1, 16384))
         ->type_name("WxH");
     app.add_option("--export-image", options.image, "Save the window as a PNG file and exit; needs no display");
+    app.add_option("--feeds-from", options.feedsFrom)->group("");
     if (const auto status = parseCommandLine(app, argc, argv)) return *status;
     if (!options.demo && options.words.size() > 1) return refuse(kProgram, "give one source (see --help)");
     if (!hasDisplay() && options.image.empty())
@@ -148,7 +150,12 @@ int run(int argc, char** argv) {
     if (options.at == "peak" || options.at == "oom")
         jumpOnceOpen(window, options.at == "peak" ? Jump::To::Peak : Jump::To::OutOfMemory);
     if (options.demo) window.runDemo(options.words);
-    if (!options.demo && !options.words.empty()) window.adapter().monitor().open(options.words.front());
+    if (const auto [socket, launcher] = options.feedsFrom; launcher != 0) {
+        window.adapter().monitor().receive(options.words.at(0), socket,
+                                           [parent = launcher] { return getppid() == parent; });
+    } else if (!options.demo && !options.words.empty()) {
+        window.adapter().monitor().open(options.words.front());
+    }
     if (!options.image.empty()) exportImageWhenReady(window, options);
     closeOnSignals(window);
     window.show();

@@ -32,7 +32,9 @@ Finding outOfMemory(const Scene& scene, const Journal::Incident& incident) {
         if (crowdedOut) free += ", while " + formatBytes(outside) + " were held outside the pool";
     }
     finding.summary = fmt::format("At {}, {} asked {} for {}{}, with {} in use{}.{}", formatMoment(mark.since),
-                                  incident.ownerName != 0 ? quote(scene.text(incident.ownerName)) : "the program",
+                                  incident.ownerName != 0 ? quote(scene.text(incident.ownerName))
+                                  : mark.stack != 0       ? scene.trace.site(mark.stack).name
+                                                          : "the program",
                                   format(scene.deviceName(mark.parent), Unit::Text), formatBytes(mark.amount),
                                   mark.label != 0 ? " for " + quote(scene.text(mark.label)) : "",
                                   formatBytes(incident.liveBytes), free, repeats(incident));

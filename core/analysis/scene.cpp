@@ -197,7 +197,8 @@ std::optional<std::uint64_t> Scene::hits(Id cache) const {
 Id Scene::mainCache() const {
     const auto caches = oldestFirst(state.rows(Kind::Cache));
     const auto best = std::ranges::max_element(caches, {}, [&](const Row* cache) {
-        return std::tuple(cache->amount != 0, !cache->has(flag::kClosed), state.metric(cache->id, Metric::Lookups));
+        return std::tuple(cache->amount != 0, !cache->has(flag::kClosed), journal.missedKeys.contains(cache->id),
+                          state.metric(cache->id, Metric::Lookups));
     });
     return best != caches.end() ? (*best)->id : 0;
 }

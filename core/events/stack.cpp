@@ -19,7 +19,10 @@ bool isAny(std::string_view text, Words choices) {
 }
 
 bool isPython(const StackFrame& frame) {
-    return frame.file.ends_with(".py") || frame.file.starts_with('<');
+    // A script may have no suffix, as may a header of the C++ library.
+    const bool isScript = !frame.line.empty() && !hasAny(frame.file.substr(frame.file.rfind('/') + 1), {".", "??"}) &&
+                          !hasAny(frame.file, {"/include/"});
+    return frame.file.ends_with(".py") || frame.file.starts_with('<') || isScript;
 }
 
 /// The path within PyTorch's package, or nothing. Other packages have folders called torch too.
@@ -32,8 +35,8 @@ std::string_view withinTorch(std::string_view file) {
 
 Code codeOfPython(std::string_view file) {
     // These only pass a call on, as a decorator or a launcher does.
-    const bool passesOn =
-        file.ends_with("/contextlib.py") || file.ends_with("/runpy.py") || file.starts_with("<frozen ");
+    const bool passesOn = file.ends_with("/contextlib.py") || file.ends_with("/runpy.py") ||
+                          file.starts_with("<frozen ") || hasAny(file, {"/tenure_probe/"});
     const bool generated = hasAny(file, {"torchinductor", "/torch_compile_cache/", "<eval_with_key>"});
     if (passesOn || generated || !withinTorch(file).empty() || hasAny(file, {"-packages/torch_npu/"}))
         return Code::Internal;

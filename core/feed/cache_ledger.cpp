@@ -9,7 +9,10 @@ CacheLedger::CacheLedger(const CacheDescription& description)
              .label = intern(description.name),
              .detail = intern(description.policy),
              .kind = Kind::Cache}),
-      m_counters(m_row.id(), {Metric::Lookups, Metric::Misses, Metric::Evictions}) {}
+      m_counters(m_row.id(), {Metric::Misses}) {
+    if (description.tellsOfHits) m_counters.enable(Metric::Lookups);
+    if (description.tellsOfEvictions) m_counters.enable(Metric::Evictions);
+}
 
 CacheLedger::~CacheLedger() {
     if (!active()) return;

@@ -12,6 +12,8 @@ struct CacheDescription {
     std::uint64_t maxEntries = 0; ///< Zero for no limit, as with `maxBytes`.
     std::uint64_t maxBytes = 0;
     Id device = 0;
+    bool tellsOfHits = true; ///< Otherwise its lookups and hit rate are unknown.
+    bool tellsOfEvictions = true;
 };
 
 /// Reports one cache. Calls exclude each other; those that take a domain need it locked, and also record the key.

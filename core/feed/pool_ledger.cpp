@@ -20,9 +20,13 @@ struct KnownDevices {
     std::map<DeviceKey, KnownDevice> byKey;
 };
 
-KnownDevices& knownDevices() {
-    static auto& devices = *new KnownDevices;
+KnownDevices*& knownDevicesPlace() {
+    static auto* devices = new KnownDevices;
     return devices;
+}
+
+KnownDevices& knownDevices() {
+    return *knownDevicesPlace();
 }
 
 } // namespace
@@ -36,6 +40,10 @@ Id publishDevice(const DeviceDescription& description) {
         if (description.capacityBytes != 0) row.amount = description.capacityBytes;
     });
     return device.row.id();
+}
+
+void forgetDevices() {
+    knownDevicesPlace() = new KnownDevices;
 }
 
 DeviceTotals::DeviceTotals(Id device) : counters(device, {Metric::PeakLiveBytes}) {}
@@ -81,6 +89,17 @@ PoolLedger::~PoolLedger() {
     auto& known = knownDevices().byKey.find(m_deviceKey)->second;
     known.spareCounters.push_back(std::move(m_counters));
     std::erase(known.pools, this);
+}
+
+void PoolLedger::rename(Entry entry, Id owner, const BlockLabel& label) noexcept {
+    if (entry.slot == kNoSlot || !active()) return;
+    auto row = m_domain->published(entry.slot);
+    row.owner = owner;
+    row.label = label.name;
+    row.detail = label.type;
+    row.variant = variantOf(label.category);
+    row.flags |= flag::kNamedLate;
+    if (row != m_domain->published(entry.slot)) m_domain->update(entry.slot, row);
 }
 
 PoolLedger::Entry PoolLedger::reserved(std::uint64_t address, std::uint64_t bytes) noexcept {

@@ -28,6 +28,9 @@ namespace tenure::feed {
 /// The row of a device, which lasts as long as the process. A later description fills in what an earlier one lacked.
 [[nodiscard]] Id publishDevice(const DeviceDescription& description);
 
+/// With `startAsProbe` in a forked child: the parent's devices are not this feed's.
+void forgetDevices();
+
 struct DeviceTotals {
     explicit DeviceTotals(Id device);
 
@@ -86,12 +89,19 @@ public:
         return m_owners.remove(entry.owner);
     }
 
+    /// Gives a block a name, owner and category that count from its allocation. The owner must outlive it.
+    void rename(Entry entry, Id owner, const BlockLabel& label) noexcept;
+
     [[nodiscard]] Entry reserved(std::uint64_t address, std::uint64_t bytes) noexcept;
     /// By all the process's pools.
     [[nodiscard]] std::uint64_t deviceReservedBytes() const { return m_totals->reservedBytes; }
     void heldOutside(std::uint64_t bytes) noexcept {
         m_totals->counters.set(Metric::OutsideBytes, bytes);
         m_totals->counters.enable(Metric::OutsideBytes);
+    }
+    void residentOutside(std::uint64_t bytes) noexcept {
+        m_totals->counters.set(Metric::ResidentBytes, bytes);
+        m_totals->counters.enable(Metric::ResidentBytes);
     }
     void released(Entry entry, std::uint64_t bytes) noexcept;
     void outOfMemory(std::uint64_t bytes, Id owner, const BlockLabel& label, std::optional<std::uint64_t> poolFreeBytes,

@@ -48,7 +48,7 @@ Descriptor aboveStandardStreams(int number) {
 
 } // namespace
 
-std::unique_ptr<Region> Region::create(bool usesTsc) {
+std::unique_ptr<Region> Region::create(bool usesTsc, std::string_view probedName) {
     auto random = static_cast<std::uint32_t>(nanosecondsOf(CLOCK_REALTIME));
     [[maybe_unused]] const auto drawn = getrandom(&random, sizeof random, GRND_NONBLOCK);
     const auto stem = (folder() / (std::to_string(getpid()) + "-" + std::to_string(random))).string();
@@ -61,20 +61,20 @@ std::unique_ptr<Region> Region::create(bool usesTsc) {
         // Readers must never meet a feed without its header and lock, so it gets its name last.
         const auto draft = stem + ".new";
         auto file = aboveStandardStreams(open(draft.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR));
-        const bool adopted = region->adopt(std::move(file), usesTsc);
+        const bool adopted = region->adopt(std::move(file), usesTsc, probedName);
         if (!adopted || rename(draft.c_str(), region->m_path.c_str()) != 0) unlink(draft.c_str());
         if (adopted) return region;
     }
     auto file = aboveStandardStreams(memfd_create(kMemfdName, MFD_CLOEXEC | MFD_ALLOW_SEALING));
     fchmod(file.get(), S_IRUSR | S_IWUSR);
     fcntl(file.get(), F_ADD_SEALS, F_SEAL_SHRINK);
-    if (!region->adopt(std::move(file), usesTsc)) return nullptr;
+    if (!region->adopt(std::move(file), usesTsc, probedName)) return nullptr;
     const auto target = "/proc/" + std::to_string(getpid()) + "/fd/" + std::to_string(region->m_file.get());
     if (!listed || symlink(target.c_str(), region->m_path.c_str()) != 0) region->m_path.clear();
     return region;
 }
 
-bool Region::adopt(Descriptor file, bool usesTsc) {
+bool Region::adopt(Descriptor file, bool usesTsc, std::string_view probedName) {
     struct stat status{};
     flock whole{.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = 0, .l_len = 1, .l_pid = 0};
     if (!file || fstat(file.get(), &status) != 0 || fcntl(file.get(), F_SETLK, &whole) != 0) return false;
@@ -95,7 +95,9 @@ bool Region::adopt(Descriptor file, bool usesTsc) {
     identity.startTicks = readTicks(usesTsc);
     identity.startUnixNanoseconds = nanosecondsOf(CLOCK_REALTIME);
     identity.pid = getpid();
-    std::string_view(program_invocation_short_name).copy(identity.name.data(), identity.name.size() - 1);
+    identity.origin = variantOf(probedName.empty() ? Origin::Library : Origin::Probe);
+    (probedName.empty() ? program_invocation_short_name : probedName)
+        .copy(identity.name.data(), identity.name.size() - 1);
     gethostname(identity.host.data(), identity.host.size() - 1);
     handOver(m_file.get());
     return true;

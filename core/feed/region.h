@@ -14,8 +14,8 @@ namespace tenure::feed {
 /// The writer's side of the shared file: mapped once, grown by `fallocate` so that no store can raise SIGBUS.
 class Region {
 public:
-    /// Null when the system allows no feed; the program then runs unwatched.
-    [[nodiscard]] static std::unique_ptr<Region> create(bool usesTsc);
+    /// Null when the system allows no feed; the program then runs unwatched. Only the probe names the process.
+    [[nodiscard]] static std::unique_ptr<Region> create(bool usesTsc, std::string_view probedName);
 
     [[nodiscard]] Header& header() const { return *at<Header>(0); }
     template <typename T> [[nodiscard]] T* at(std::uint64_t offset) const {
@@ -33,7 +33,7 @@ public:
     void disown() noexcept;
 
 private:
-    bool adopt(Descriptor file, bool usesTsc);
+    bool adopt(Descriptor file, bool usesTsc, std::string_view probedName);
     [[nodiscard]] bool stillOurFile() const noexcept;
 
     Descriptor m_file;

@@ -18,9 +18,19 @@ constexpr std::uint64_t kMaxCounterSets = CounterTable::startOf(10);
 
 class Writer {
 public:
-    static Writer& instance() {
-        static auto& writer = *new Writer; // Outlives every static destructor that still frees something.
+    /// Outlives every static destructor that still frees something.
+    static Writer*& instancePlace(std::string_view probedName = {}) {
+        static auto* writer = new Writer(probedName);
         return writer;
+    }
+    static Writer& instance() { return *instancePlace(); }
+
+    static void startAsProbe(std::string_view name) {
+        if (auto*& writer = instancePlace(name); writer->m_pid != getpid()) writer = new Writer(name);
+    }
+
+    static void markExited() {
+        if (watched != nullptr && watched->m_pid == getpid()) watched->m_region->markExited();
     }
 
     [[nodiscard]] bool active() const { return m_active; }
@@ -80,19 +90,18 @@ public:
     }
 
 private:
-    Writer() {
+    explicit Writer(std::string_view probedName) {
         const int savedErrno = errno;
         const char* setting = secure_getenv("TENURE_FEED");
         if (setting == nullptr || std::string_view(setting) != "off") {
             m_usesTsc = tscIsStable();
-            m_region = Region::create(m_usesTsc);
+            m_region = Region::create(m_usesTsc, probedName);
         }
         m_active = m_region != nullptr;
         m_domains.reserve(kMaxDomains);
         m_common = claimDomain();
-        if (m_active) {
-            watched = this;
-            std::atexit([] { watched->m_region->markExited(); });
+        if (m_active && std::exchange(watched, this) == nullptr) {
+            std::atexit(markExited);
             pthread_atfork(nullptr, nullptr, [] { watched->disown(); });
         }
         errno = savedErrno;
@@ -119,6 +128,7 @@ private:
     static inline Writer* watched = nullptr;
 
     std::unique_ptr<Region> m_region;
+    pid_t m_pid = getpid();
     bool m_active = false;
     bool m_usesTsc = false;
     std::shared_ptr<Domain> m_common;
@@ -148,6 +158,14 @@ std::string_view shortFunctionName(std::string_view signature) {
 
 bool active() noexcept {
     return Writer::instance().active();
+}
+
+void startAsProbe(std::string_view processName) {
+    Writer::startAsProbe(processName);
+}
+
+void markExited() noexcept {
+    Writer::markExited();
 }
 
 std::uint64_t now() noexcept {

@@ -14,6 +14,12 @@ namespace tenure::feed {
 /// False under `TENURE_FEED=off`, where the system allows no feed, and in a forked child.
 [[nodiscard]] bool active() noexcept;
 
+/// For the probe, before any other call: the process gets this name, and a forked child, in which the caller must have
+/// forgotten all that it had of the old feed, gets a feed of its own.
+void startAsProbe(std::string_view processName);
+/// Tells readers that this process is ending of its own will. Safe in a signal handler, and after `vfork`.
+void markExited() noexcept;
+
 /// The present in the feed's ticks, for fields that hold a time.
 [[nodiscard]] std::uint64_t now() noexcept;
 

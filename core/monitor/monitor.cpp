@@ -208,7 +208,7 @@ void Monitor::launch(const std::vector<std::string>& command) {
 }
 
 void Monitor::receive(const std::string& name, int socket, std::function<bool()> commandRuns) {
-    m_workers->open(name,
+    m_workers->open(name + ", which appears with its first tensor",
                     [socket, commandRuns = std::move(commandRuns)](Progress& progress) -> Result<Workers::Opened> {
                         Feeds feeds;
                         feeds.receiveOn(Descriptor(socket), commandRuns);

@@ -152,7 +152,8 @@ Result<Source> follow(Feeds feeds, Progress& progress) {
     }
     if (!source.traces.empty()) return source;
     TENURE_CHECK(source.status);
-    return fail(ErrorCode::NotFound, "the command ended before it reported anything");
+    return fail(ErrorCode::NotFound, "the command ended before it reported anything: it allocated no PyTorch tensor "
+                                     "and did not use Tenure's library, or a wrapper dropped LD_PRELOAD");
 }
 
 Result<Source> openSource(const std::string& name, Progress& progress) {

@@ -12,8 +12,12 @@ set(bundle ${PROJECT_BINARY_DIR}/tenure-gpu-check)
 add_custom_target(gpu-check-bundle
     COMMAND ${CMAKE_COMMAND} -E rm -rf ${bundle}
     COMMAND ${CMAKE_COMMAND} -E copy_directory ${PROJECT_BINARY_DIR}/lib/tenure ${bundle}/lib/tenure
-    COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_FILE:gpu-check> ${bundle}/bin/gpu-check
-    COMMAND ${CMAKE_COMMAND} -E copy ${CMAKE_CURRENT_SOURCE_DIR}/run.sh ${bundle}/run.sh
+    COMMAND ${CMAKE_COMMAND} -E make_directory ${bundle}/bin
+    COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_FILE:gpu-check> $<TARGET_FILE:tenure> ${bundle}/bin
+    COMMAND ${CMAKE_COMMAND} -E chdir ${CMAKE_CURRENT_SOURCE_DIR}
+        ${CMAKE_COMMAND} -E copy run.sh cuda_program.py probe_check.py ${bundle}
+    COMMAND ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:tenure> -DFOLDER=${bundle}/lib/tenure/runtime
+        -P ${CMAKE_CURRENT_SOURCE_DIR}/copy_libraries.cmake
     COMMAND ${CMAKE_COMMAND} -E tar czf tenure-gpu-check.tar.gz tenure-gpu-check
     WORKING_DIRECTORY ${PROJECT_BINARY_DIR}
-    DEPENDS gpu-check VERBATIM)
+    DEPENDS gpu-check tenure VERBATIM)

@@ -2,7 +2,8 @@
 # Checks Tenure on a real GPU: ./run.sh [GPU INDEX]. It needs the NVIDIA driver and nothing else, and exits 1 if a check fails.
 # The time limits add up to under five minutes. COMPUTE_SANITIZER names that tool if it is not on PATH.
 
-program=$(cd "$(dirname "$0")" && pwd)/bin/gpu-check
+here=$(cd "$(dirname "$0")" && pwd)
+program=$here/bin/gpu-check
 index=${1:-0}
 table=
 failed=0
@@ -42,11 +43,17 @@ if [ $failed -eq 0 ]; then
     check Reconciliation 20 "$program" reconciliation
     sanitizer=${COMPUTE_SANITIZER-$(PATH=$PATH:/usr/local/cuda/bin command -v compute-sanitizer)}
     if [ -n "$sanitizer" ]; then
-        check compute-sanitizer 130 "$sanitizer" --error-exitcode 9 "$program" demo
+        check compute-sanitizer 100 "$sanitizer" --error-exitcode 9 "$program" demo
     else
         add compute-sanitizer skipped 'it is not installed'
     fi
-    check 'Pool speed' 40 "$program" speed
+    check 'Pool speed' 30 "$program" speed
+    python=${TENURE_PYTHON:-python3}
+    if "$python" -c 'import importlib.util, sys; sys.exit(not importlib.util.find_spec("torch"))' 2>/dev/null; then
+        check 'PyTorch probe' 45 "$python" "$here/probe_check.py" "$here/bin/tenure"
+    else
+        add 'PyTorch probe' skipped "$python has no torch; TENURE_PYTHON names another"
+    fi
 fi
 printf '\n%s' "$table"
 exit $failed
