@@ -205,7 +205,7 @@ Plot Plotter::annotations() const {
 Plot Plotter::outsideTensors() const {
     const auto host = m_scene.residentHost();
     if (host == 0) return {};
-    Plot plot{"Other RAM", Unit::Bytes, columnsFor(seriesOf(Track::Resident, host), 2 * kAreaPixels)};
+    Plot plot{"RAM", Unit::Bytes, columnsFor(seriesOf(Track::Resident, host), 2 * kAreaPixels)};
     plot.layers.push_back({"Resident outside tensors", Ink::Accent, levels(Track::Resident, host, plot.columns),
                            valueOf(m_scene.state.metric(host, Metric::ResidentBytes)), true});
     return plot;
@@ -250,7 +250,7 @@ Plot Plotter::references() const {
 Plot Plotter::rates(std::string title, Id cache) const {
     return {std::move(title),
             Unit::Count,
-            columnsFor(seriesOf(Track::Lookups, cache), kBarPixels, 64 * kMillisecond),
+            columnsFor(seriesOf(Track::Misses, cache), kBarPixels, 64 * kMillisecond),
             {},
             true};
 }
@@ -271,6 +271,7 @@ Plot Plotter::lookups(Id cache) const {
 }
 
 Plot Plotter::evictions(Id cache) const {
+    if (!m_scene.state.metric(cache, Metric::Evictions)) return {};
     auto plot = rates("Evictions", cache);
     auto values = increases(Track::Evictions, cache, plot.columns);
     for (auto& value : values) value *= static_cast<double>(kSecond) / static_cast<double>(plot.columns.width);
@@ -279,13 +280,20 @@ Plot Plotter::evictions(Id cache) const {
 }
 
 Plot Plotter::hitRate(Id cache) const {
-    if (m_scene.trace.process.isTorchSnapshot()) return {};
+    if (!m_scene.state.metric(cache, Metric::Lookups)) return {};
     Plot plot{"Hits", Unit::Fraction, columnsFor(seriesOf(Track::Lookups, cache), 2 * kAreaPixels, 32 * kMillisecond)};
     plot.layers.push_back({"Hit rate", Ink::Hit, hitRates(cache, plot.columns, kSecond), {}, true});
     return plot;
 }
 
 Tile Plotter::cacheTile(const Row& cache) const {
+    if (const auto misses = m_scene.state.metric(cache.id, Metric::Misses);
+        misses && !m_scene.state.metric(cache.id, Metric::Lookups))
+        return {m_scene.text(cache.label),
+                formatCount(*misses) + (*misses == 1 ? " miss" : " misses"),
+                "its hits are not reported",
+                levels(Track::Misses, cache.id, sparklineColumns()),
+                {Kind::Cache, cache.id}};
     const auto from = std::max(m_scene.now - kHitRateWindow, m_scene.trace.watchedFrom);
     const Columns window{from, m_scene.now - from + 1, 1};
     const double lookups = sumOf(increases(Track::Lookups, cache.id, window));
@@ -311,6 +319,7 @@ std::vector<Tile> Plotter::overviewTiles(std::optional<std::uint64_t> largestFre
     auto peakText = peak ? "peak " + formatBytes(*peak) : "no device yet";
     if (deviceRow != nullptr && deviceRow->amount != 0) peakText += " of " + formatBytes(deviceRow->amount);
     std::string freeText = reserved ? "nothing is reserved" : "not reported";
+    if (!reserved && m_scene.trace.process.origin == Origin::Probe) freeText = "no cache on the CPU";
     if (largestFreeBytes) freeText = "largest free block " + formatBytes(*largestFreeBytes);
     const auto allocations = formatCount(m_scene.total(device, Metric::Allocations).value_or(0), "allocation");
 
@@ -333,10 +342,11 @@ std::vector<Tile> Plotter::overviewTiles(std::optional<std::uint64_t> largestFre
                          levels(Track::Kernels, 0, columns),
                          {Kind::Kernel}});
     }
-    tiles.push_back({"Cache hits", std::string(kUnknownText), "no cache reported", {}, {Kind::Cache}});
     if (const auto* cache = state.find(Kind::Cache, m_scene.mainCache())) {
-        tiles.back() = cacheTile(*cache);
-        tiles.back().label = "Cache hits: " + tiles.back().label;
+        auto& tile = tiles.emplace_back(cacheTile(*cache));
+        if (state.metric(cache->id, Metric::Lookups)) tile.label = "Cache hits: " + tile.label;
+    } else if (m_scene.trace.process.origin == Origin::Library) {
+        tiles.push_back({"Cache hits", std::string(kUnknownText), "no cache reported", {}, {Kind::Cache}});
     }
     return tiles;
 }

@@ -18,7 +18,7 @@ TimeRange rangeOf(const Frame& frame) {
     return {end - span, end};
 }
 
-std::string absenceOn(Page page, const ProcessInfo& process) {
+std::string absenceOn(Page page, const ProcessInfo& process, bool hasCaches) {
     if (process.origin == Origin::Library || page < Page::Kernels || page > Page::Graphs) return {};
     const std::string what = std::array{"kernel handles", "cache lookups", "graphs, environs or handles"}.at(
         variantOf(page) - variantOf(Page::Kernels));
@@ -28,9 +28,12 @@ std::string absenceOn(Page page, const ProcessInfo& process) {
                     ? "\nRun the program under “tenure run” to see the caches of torch.compile and the allocator."
                     : "");
     }
-    return page == Page::Caches ? ""
-                                : "PyTorch does not tell of its " + what +
-                                      ".\nThis page is for programs that use Tenure's library or its C API.";
+    if (page == Page::Caches)
+        return hasCaches
+                   ? ""
+                   : "No cache is in use yet.\nThose of torch.compile and the CUDA caching allocator appear here.";
+    return "PyTorch does not tell of its " + what +
+           ".\nThis page is for programs that use Tenure's library or its C API.";
 }
 
 template <typename T, typename Make>
@@ -71,7 +74,7 @@ void answerView(const Trace& trace, Moment& moment, Replays& replays, Frame& fra
     const Scene scene(trace, moment, view.device);
     frame.process = trace.process;
     frame.warnings = scene.warnings();
-    frame.absence = absenceOn(view.page, trace.process);
+    frame.absence = absenceOn(view.page, trace.process, scene.mainCache() != 0);
     if (view.page == Page::Lifetimes && (trace.history.empty() || trace.now == trace.watchedFrom))
         frame.absence = "This snapshot holds one moment, so no allocation or free is known.\n" +
                         std::string(trace.snapshotName.empty()

@@ -24,8 +24,10 @@ public:
         std::shared_ptr<LaunchedProgram> launched;
     };
 
+    static constexpr std::string_view kWaiting = "Waiting for";
+
     ~Workers() {
-        cancel(kOpening);
+        cancel(false);
         m_openingThread.reset();
         // Commands that are left may still start exports. The follower's thread posts to the session's, so it goes too.
         std::promise<void> closed;
@@ -49,8 +51,9 @@ public:
         command([this, view = std::move(view)](Session&) { m_view = view; });
     }
 
-    void open(const std::string& name, std::function<Result<Opened>(Progress&)> task) {
-        start(*m_openingThread, kOpening, name, [this, name, task = std::move(task)](Progress& progress) {
+    void open(const std::string& name, std::function<Result<Opened>(Progress&)> task,
+              std::string_view verb = "Opening") {
+        start(*m_openingThread, verb, name, [this, name, task = std::move(task)](Progress& progress) {
             auto opened = task(progress);
             if (!opened) return notify({Notice::Kind::OpenFailed, opened.error().message});
             command([this, name, handed = std::make_shared<Opened>(std::move(*opened))](Session& session) {
@@ -62,7 +65,7 @@ public:
     }
 
     void write(const std::filesystem::path& path, std::function<void(const Sink&, Progress&)> produce) {
-        start(m_fileThread, "Saving", path.string(), [this, path, produce = std::move(produce)](Progress& progress) {
+        start(m_fileThread, kSaving, path.string(), [this, path, produce = std::move(produce)](Progress& progress) {
             const auto written = writeFile(path, [&](const Sink& sink) {
                 produce(
                     [&](std::string_view bytes) {
@@ -76,11 +79,10 @@ public:
         });
     }
 
-    /// An empty verb cancels all.
-    void cancel(std::string_view verb) {
+    void cancel(bool savingToo) {
         const std::scoped_lock lock(m_mutex);
         for (auto& job : m_jobs) {
-            if (verb.empty() || job.work.verb == verb) job.progress.cancel();
+            if (savingToo || job.work.verb != kSaving) job.progress.cancel();
         }
     }
 
@@ -108,6 +110,8 @@ public:
         next->view = m_view;
         m_session.answer(*next);
         next->situation.work = work();
+        if (next->situation.work && next->situation.work->verb == kWaiting)
+            next->absence = "The pages appear here once it does.";
         m_stale = false;
         m_lastSituation = m_session.situation();
         // A costly view is refreshed less often, so that most of this thread's time stays free for folding.
@@ -125,7 +129,7 @@ private:
         Progress progress;
     };
 
-    static constexpr std::string_view kOpening = "Opening";
+    static constexpr std::string_view kSaving = "Saving";
     static constexpr std::chrono::milliseconds kFramePeriod{125};
     static constexpr std::chrono::milliseconds kListPeriod{1000};
 
@@ -208,17 +212,19 @@ void Monitor::launch(const std::vector<std::string>& command) {
 }
 
 void Monitor::receive(const std::string& name, int socket, std::function<bool()> commandRuns) {
-    m_workers->open(name + ", which appears with its first tensor",
-                    [socket, commandRuns = std::move(commandRuns)](Progress& progress) -> Result<Workers::Opened> {
-                        Feeds feeds;
-                        feeds.receiveOn(Descriptor(socket), commandRuns);
-                        TENURE_TRY(source, follow(std::move(feeds), progress));
-                        return Workers::Opened{std::move(source)};
-                    });
+    m_workers->open(
+        name + " to allocate its first tensor",
+        [socket, commandRuns = std::move(commandRuns)](Progress& progress) -> Result<Workers::Opened> {
+            Feeds feeds;
+            feeds.receiveOn(Descriptor(socket), commandRuns);
+            TENURE_TRY(source, follow(std::move(feeds), progress));
+            return Workers::Opened{std::move(source)};
+        },
+        Workers::kWaiting);
 }
 
 void Monitor::cancel() {
-    m_workers->cancel({});
+    m_workers->cancel(true);
 }
 
 void Monitor::showProcess(std::size_t number) {

@@ -43,6 +43,13 @@ void Allocator::outOfMemory(std::uint64_t bytes, const BlockLabel& label, std::o
                          deviceFreeBytes);
 }
 
+std::optional<std::uint64_t> Allocator::blockAround(std::uint64_t address) const {
+    for (const auto& [start, block] : m_blocks) {
+        if (address - start < block.bytes) return start;
+    }
+    return std::nullopt;
+}
+
 bool Allocator::rename(std::uint64_t address, Id owner, const BlockLabel& label) {
     const auto* block = lookUp(m_blocks, address);
     if (block == nullptr) return false;

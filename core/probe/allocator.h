@@ -25,6 +25,8 @@ public:
     void freed(std::uint64_t address, std::optional<std::uint64_t> reservedBytes);
     void outOfMemory(std::uint64_t bytes, const BlockLabel& label, std::optional<std::uint64_t> reservedBytes,
                      std::optional<std::uint64_t> deviceFreeBytes);
+    /// The start of the block that has this address. It looks at every block.
+    [[nodiscard]] std::optional<std::uint64_t> blockAround(std::uint64_t address) const;
     /// False if it has no block there.
     bool rename(std::uint64_t address, Id owner, const BlockLabel& label);
 

@@ -70,6 +70,10 @@ std::uint64_t tenure_probe_add_name(const char* name, const char* type, const ch
     });
 }
 
+std::uint64_t tenure_probe_block_of(std::uint64_t storage) {
+    return ask([&](Watched& watched) { return watched.blockOf(storage); });
+}
+
 /// `pairs` has an address, then a name, and so on.
 void tenure_probe_apply_names(const std::uint64_t* pairs, std::uint64_t words) {
     tell([&](Watched& watched) {

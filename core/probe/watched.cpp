@@ -45,7 +45,7 @@ void Watched::forget() noexcept {
 }
 
 Allocator& Watched::mappings() {
-    return m_mappings ? *m_mappings : m_mappings.emplace(DeviceKey(), "shared and mapped");
+    return m_mappings ? *m_mappings : m_mappings.emplace(DeviceKey(), "mapped");
 }
 
 Allocator& Watched::card(std::uint32_t index) {

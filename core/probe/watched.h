@@ -40,6 +40,10 @@ public:
 
     [[nodiscard]] std::uint64_t addName(std::string_view name, std::string_view type, std::string_view owner,
                                         Category category);
+    /// Weights that are loaded from a mapped file have storages of their own within one block.
+    [[nodiscard]] std::uint64_t blockOf(std::uint64_t storage) const {
+        return m_mappings ? m_mappings->blockAround(storage).value_or(storage) : storage;
+    }
     void applyName(std::uint64_t address, std::uint64_t name);
 
     [[nodiscard]] std::uint64_t openSpan(std::string_view name, std::uint64_t thread);

@@ -10,6 +10,7 @@ namespace tenure::bench {
 
 using Body = std::function<void(benchmark::State&)>;
 
+/// A body that sets the counter "seconds" is taken at its word.
 /// One row of the final table: two benchmarks of the same run, and the ratio of their median times.
 struct Comparison {
     enum class Goal : std::uint8_t {
@@ -24,7 +25,8 @@ struct Comparison {
     Body subject;
     Body reference;
     bool weighs = false; ///< Then each side's counter "bytes" is compared, not its time.
-    bool isSlow = false; ///< Then each side runs three times, once each.
+    bool isSlow = false; ///< Then each side runs five times, once each.
+    Body baseline;       ///< If any, its time is taken from both sides'.
 };
 
 void compare(Comparison comparison);
@@ -33,6 +35,7 @@ void addPoolComparisons();
 void addStoreComparisons();
 void addMonitorComparisons();
 void addHistoryComparisons();
+void addProbeComparisons();
 
 /// Runs a command to its end for each iteration, with its output discarded, and counts its peak memory as "bytes".
 [[nodiscard]] Body running(std::function<std::vector<std::string>()> command);

@@ -27,6 +27,8 @@ public:
         for (const auto& run : runs) {
             if (run.aggregate_name != "median") continue;
             m_nanoseconds[run.run_name.function_name] = run.GetAdjustedRealTime();
+            if (run.counters.contains("seconds"))
+                m_nanoseconds[run.run_name.function_name] = 1e9 * run.counters.at("seconds");
             if (run.counters.contains("bytes")) m_bytes[run.run_name.function_name] = run.counters.at("bytes");
         }
     }
@@ -39,8 +41,9 @@ public:
             const auto text = [&](double figure) {
                 return row.weighs ? formatBytes(static_cast<std::uint64_t>(figure)) : timeText(figure);
             };
-            const auto subject = figures[row.work];
-            const auto reference = figures[row.work + " | " + row.against];
+            const auto baseline = figures[row.work + " | baseline"];
+            const auto subject = figures[row.work] - baseline;
+            const auto reference = figures[row.work + " | " + row.against] - baseline;
             if (subject == 0 || reference == 0) continue;
             const bool faster = row.goal == Comparison::Goal::Faster;
             const auto ratio = faster ? reference / subject : subject / reference;
@@ -66,10 +69,11 @@ private:
 void compare(Comparison comparison) {
     const auto add = [&](const std::string& name, const Body& body) {
         auto* benchmark = benchmark::RegisterBenchmark(name.c_str(), body)->UseRealTime();
-        if (comparison.isSlow) benchmark->Iterations(1)->Repetitions(3);
+        if (comparison.isSlow) benchmark->Iterations(1)->Repetitions(5);
     };
     add(comparison.work, comparison.subject);
     add(comparison.work + " | " + comparison.against, comparison.reference);
+    if (comparison.baseline) add(comparison.work + " | baseline", comparison.baseline);
     comparisons.push_back(std::move(comparison));
 }
 
@@ -102,6 +106,7 @@ int main(int argc, char** argv) {
     tenure::bench::addStoreComparisons();
     tenure::bench::addMonitorComparisons();
     tenure::bench::addHistoryComparisons();
+    tenure::bench::addProbeComparisons();
     tenure::bench::RatioReporter reporter;
     benchmark::RunSpecifiedBenchmarks(&reporter);
     return 0;

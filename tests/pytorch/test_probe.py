@@ -10,8 +10,13 @@ class TestProbe(Case):
     def test_count_and_peak_equal_the_profilers(self):
         alone = json.loads(self.plain("train.py", "5", "profiled").stdout)
         self.assertEqual(json.loads(self.record("train.py", "5", "profiled").stdout), alone)
-        device = self.process()["devices"][0]
-        self.assertEqual({key: device[key] for key in alone}, alone)
+        # Starting the profiler imports modules that allocate, so only what it saw is compared.
+        events = json.loads(self.export("--format", "perfetto"))["traceEvents"]
+        began = next(event["ts"] for event in events if event["name"] == "training")
+        before = self.process("--at", f"{began / 1e6:.9f}")["devices"][0]
+        after = self.process()["devices"][0]
+        self.assertEqual(after["allocations"] - before["allocations"], alone["allocations"])
+        self.assertEqual(after["peak_live_bytes"] - before["final_live_bytes"], alone["peak_live_bytes"])
 
     def test_training_is_unchanged_and_gets_names_steps_and_annotations(self):
         watched, alone = self.record("train.py", "12"), self.plain("train.py", "12")

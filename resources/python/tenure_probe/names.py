@@ -51,7 +51,7 @@ def _find_modules() -> list[Any]:
 
 
 def _members(module: object, kind: str) -> list[tuple[str, Any]]:
-    members = vars(module).get(kind)
+    members: Any = vars(module).get(kind)
     return [entry for entry in list(members.items()) if entry[1] is not None] if hasattr(members, "items") else []
 
 
@@ -98,8 +98,8 @@ class Names:
         self._looked_at = self._may_look_at = time.monotonic()
         self._patience = float("inf")
 
-    def _name(self, name: str, tensor: torch.Tensor, owner: str, category: int) -> int:
-        key = (name, _type_of(tensor), owner, category)
+    def _name(self, name: str, tensor: torch.Tensor | None, owner: str, category: int) -> int:
+        key = (name, "" if tensor is None else _type_of(tensor), owner, category)
         if key not in self._known and len(self._known) < _MOST_NAMES:
             self._known[key] = self._native.add_name(*map(encoded, key[:3]), category)
         return self._known.get(key, 0)
@@ -136,12 +136,14 @@ class Names:
         for name, tensor, is_buffer in _walk(module, "", set()):
             if id(tensor) not in parameters:
                 parameters[id(tensor)] = _Parameter(name, owner)
-                storages.setdefault(_address_of(tensor), []).append((f"{name} (buffer)" if is_buffer else name, tensor))
+                storages.setdefault(self._native.block_of(_address_of(tensor)), []).append(
+                    (f"{name} (buffer)" if is_buffer else name, tensor)
+                )
         storages.pop(0, None)
         pairs = array("Q")
         for address, ((name, tensor), *others) in storages.items():
             title = f"{name} and {len(others)} more" if others else name
-            pairs.extend((address, self._name(title, tensor, owner, _WEIGHTS)))
+            pairs.extend((address, self._name(title, None if others else tensor, owner, _WEIGHTS)))
         self._apply(pairs)
 
     def poll(self, is_last: bool) -> None:

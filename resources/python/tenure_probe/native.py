@@ -38,6 +38,7 @@ class Native:
         self.count_reports = bind("count_reports", _WORD, _WORD)
         self.weights_allocated = bind("weights_allocated", _WORD)
         self.add_name = bind("add_name", _WORD, _TEXT, _TEXT, _TEXT, _WORD)
+        self.block_of = bind("block_of", _WORD, _WORD)
         self.apply_names = bind("apply_names", None, _WORD, _WORD)
         self.step = bind("step", None)
         self.open_span = bind("open_span", _WORD, _TEXT)

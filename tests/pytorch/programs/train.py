@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import sys
 import time
 
@@ -36,7 +37,8 @@ torch.manual_seed(0)
 profiler = torch.profiler.profile(
     activities=[torch.profiler.ProfilerActivity.CPU], profile_memory=True, with_stack="timed" in mode
 )
-with profiler if mode == "profiled" else contextlib.nullcontext():
+torch.empty(1)  # The probe's Python half starts with the first tensor.
+with profiler if mode == "profiled" else contextlib.nullcontext(), torch.profiler.record_function("training"):
     model = Tagger()
     optimizer = torch.optim.Adam(model.parameters())
     losses = [step(model, optimizer) for _ in range(50 if "timed" in mode else steps)]
@@ -47,6 +49,8 @@ if "timed" in mode:
         for _ in range(steps):
             step(model, optimizer)
         print((time.perf_counter() - began) / steps, flush=True)
+        if "profiled" in mode:
+            os._exit(0)  # Stopping the profiler takes longer than the steps did, and is not counted.
 elif mode == "profiled":
     events = [event for event in profiler.profiler.kineto_results.events() if event.name() == "[memory]"]
     live = peak = 0
