@@ -8,7 +8,7 @@ target_link_libraries(tenure_app_common INTERFACE CLI11::CLI11)
 
 add_subdirectory(demo)
 
-add_executable(tenure cli/commands.cpp cli/job.cpp cli/main.cpp cli/opened.cpp cli/probing.cpp cli/record.cpp
+add_executable(tenure cli/check.cpp cli/commands.cpp cli/job.cpp cli/main.cpp cli/opened.cpp cli/probing.cpp cli/record.cpp
     cli/terminal_progress.cpp cli/window.cpp)
 target_link_libraries(tenure PRIVATE tenure_monitor tenure_app_common)
 # A bundle carries the shared libraries there. Unlike RUNPATH, RPATH serves their dependencies too.

@@ -26,7 +26,7 @@ find_package(tl-expected CONFIG REQUIRED)
 
 tenure_layer(base USES Boost::headers tl::expected Threads::Threads SOURCES short_lock.cpp)
 tenure_layer(events USES tenure_base SOURCES stack.cpp)
-tenure_layer(policy USES tenure_base SOURCES eviction.cpp)
+tenure_layer(policy USES tenure_base SOURCES eviction.cpp replay.cpp)
 tenure_layer(feed USES tenure_events PRIVATE_USES ${CMAKE_DL_LIBS} SOURCES
     c_api.cpp cache_ledger.cpp clock.cpp domain.cpp domain_reader.cpp folder.cpp handover.cpp mapping.cpp native_stack.cpp
     owner.cpp pool_ledger.cpp published.cpp reader.cpp region.cpp text_reader.cpp writer.cpp)
@@ -76,10 +76,12 @@ tenure_layer(trace USES tenure_events PRIVATE_USES tenure_utf8 PkgConfig::zstd S
 tenure_layer(sources USES tenure_trace tenure_feed PRIVATE_USES Boost::json fmt::fmt PkgConfig::dw ZLIB::ZLIB SOURCES
     feeds.cpp follower.cpp frame_names.cpp input_file.cpp launched_program.cpp pickle.cpp programs.cpp recording.cpp
     snapshot_reader.cpp source.cpp torch_device.cpp torch_importer.cpp torch_snapshot.cpp)
-tenure_layer(analysis USES tenure_trace fmt::fmt PRIVATE_USES tenure_utf8 SOURCES
-    block_groups.cpp charts.cpp details.cpp events_table.cpp findings.cpp flame.cpp format.cpp graph_drawing.cpp lifetimes.cpp
-    occupancy.cpp scene.cpp table_query.cpp tables.cpp travel.cpp)
+tenure_layer(analysis USES tenure_trace fmt::fmt PRIVATE_USES tenure_policy tenure_utf8 SOURCES
+    block_groups.cpp charts.cpp comparison.cpp details.cpp events_table.cpp flame.cpp format.cpp graph_drawing.cpp lifetimes.cpp
+    occupancy.cpp scene.cpp table_query.cpp tables.cpp travel.cpp
+    diagnosis/caches.cpp diagnosis/diagnose.cpp diagnosis/growth.cpp diagnosis/leaks.cpp diagnosis/near_twins.cpp
+    diagnosis/out_of_memory.cpp diagnosis/stretches.cpp)
 tenure_layer(exports USES tenure_analysis Boost::json SOURCES
-    csv.cpp json_report.cpp output_file.cpp perfetto.cpp report.cpp snapshot_writer.cpp)
+    csv.cpp diff_report.cpp json_report.cpp output_file.cpp perfetto.cpp report.cpp snapshot_writer.cpp)
 tenure_layer(monitor USES tenure_sources tenure_exports SOURCES
-    frame.cpp monitor.cpp session.cpp task_thread.cpp)
+    diagnoser.cpp frame.cpp monitor.cpp session.cpp task_thread.cpp)

@@ -45,6 +45,8 @@ endfunction()
 
 tenure_tests(core-tests support/core_main.cpp
     app/test_demo.cpp
+    core/analysis/test_diagnosis.cpp
+    core/analysis/test_growth.cpp
     core/analysis/test_views.cpp
     core/device/test_host_device.cpp
     core/exports/test_exports.cpp
@@ -62,6 +64,7 @@ tenure_tests(core-tests support/core_main.cpp
     core/trace/test_series.cpp
     core/trace/test_state.cpp
     e2e/test_command_line.cpp
+    e2e/test_findings.cpp
     e2e/test_record.cpp)
 find_package(ZLIB REQUIRED)
 target_link_libraries(core-tests PRIVATE ZLIB::ZLIB)

@@ -1,10 +1,10 @@
 set(parts
     adapters/monitor_adapter
     models/table_model
-    pages/data_pages pages/page_widget pages/snapshots_page pages/start_page
+    pages/compare_page pages/data_pages pages/findings_page pages/page_widget pages/snapshots_page pages/start_page
     theme/theme
     widgets/capacity_bar
-    widgets/chart_painter widgets/chart_scale widgets/chart_view widgets/controls widgets/flame_view widgets/graph_view
+    widgets/chart_painter widgets/chart_scale widgets/chart_view widgets/controls widgets/curve_view widgets/flame_view widgets/graph_view
     widgets/inspector
     widgets/occupancy_view widgets/painting widgets/table_delegate widgets/table_view widgets/tile_row
     window/actions window/file_commands window/main_window window/situation_text window/top_bar)

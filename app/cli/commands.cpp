@@ -2,7 +2,9 @@
 
 #include "terminal_progress.h"
 
+#include <tenure/analysis/diagnosis/diagnose.h>
 #include <tenure/exports/csv.h>
+#include <tenure/exports/diff_report.h>
 #include <tenure/exports/json.h>
 #include <tenure/exports/json_report.h>
 #include <tenure/exports/perfetto.h>
@@ -47,9 +49,7 @@ Status list(bool asJson) {
 }
 
 void writeReport(const Opened& opened, bool asJson, const Sink& sink) {
-    std::vector<Scene> scenes;
-    scenes.reserve(opened.traces.size());
-    for (const auto& trace : opened.traces) scenes.push_back(trace == opened.trace ? opened.scene() : Scene(*trace));
+    const auto scenes = opened.scenes();
     if (asJson) return writeJsonReport(scenes, sink);
     writeTextReport(scenes.front(), sink);
     if (scenes.size() > 1) writeOtherProcesses(std::span(scenes).subspan(1), sink);
@@ -57,6 +57,21 @@ void writeReport(const Opened& opened, bool asJson, const Sink& sink) {
 
 Status report(const Opened& opened, bool asJson) {
     return writeFile("-", [&](const Sink& sink) { writeReport(opened, asJson, sink); });
+}
+
+Status diff(const DiffOptions& options, bool asJson) {
+    if (std::max({options.processes.size(), options.devices.size(), options.moments.size()}) > 2)
+        return fail(ErrorCode::Input, "give an option once for both sources, or once for each");
+    const auto open = [&](std::size_t side) {
+        const auto of = [&](const std::vector<std::string>& values) {
+            return values.empty() ? "" : values[std::min(side, values.size() - 1)];
+        };
+        return Opened::from(
+            {options.sources[side], of(options.processes), of(options.devices), of(options.moments), true});
+    };
+    TENURE_TRY(before, open(0));
+    TENURE_TRY(after, open(1));
+    return writeFile("-", [&](const Sink& sink) { writeDifference(before.scene(), after.scene(), asJson, sink); });
 }
 
 Status exportSource(const SourceOptions& options, const ExportOptions& target) {
@@ -68,7 +83,8 @@ Status exportSource(const SourceOptions& options, const ExportOptions& target) {
     if (isHistory && !options.at.empty())
         return fail(ErrorCode::Input, "--at chooses one moment, and this format holds them all");
     TENURE_TRY(opened, Opened::from(options));
-    const auto scene = opened.scene();
+    auto scene = opened.scene();
+    std::optional<Diagnosis> diagnosis;
     const bool isSnapshot = !scene.trace.snapshotName.empty();
     if (isHistory && isSnapshot)
         return fail(ErrorCode::Input, options.source + " is a snapshot of one moment, so it has no history to write");
@@ -78,10 +94,12 @@ Status exportSource(const SourceOptions& options, const ExportOptions& target) {
     TerminalProgress progress("Writing");
     return writeFile(target.output, [&](const Sink& sink) {
         if (isHistory) return (format == "perfetto" ? writePerfetto : writeRecording)(opened.traces, sink, progress);
+        if (format == "csv" && target.table == tableSpec(TableId::MissedKeys).key)
+            scene.diagnosis = &diagnosis.emplace(diagnose(scene));
         if (format == "csv")
             return writeCsv(scene, {.table = std::ranges::find(tableSpecs(), target.table, &TableSpec::key)->id}, sink);
         if (scene.isLatest()) return writeSnapshot(scene.trace, {}, sink);
-        writeSnapshot(scene.trace.snapshotAt(scene.moment), {}, sink);
+        writeSnapshot(snapshotOf(scene), {}, sink);
     });
 }
 

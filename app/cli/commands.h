@@ -17,6 +17,15 @@ void writeReport(const Opened& opened, bool asJson, const Sink& sink);
 [[nodiscard]] Status report(const Opened& opened, bool asJson);
 [[nodiscard]] Status exportSource(const SourceOptions& options, const ExportOptions& target);
 
+/// Each option is given once for both sources, or once for each.
+struct DiffOptions {
+    std::vector<std::string> sources;
+    std::vector<std::string> processes;
+    std::vector<std::string> devices;
+    std::vector<std::string> moments;
+};
+[[nodiscard]] Status diff(const DiffOptions& options, bool asJson);
+
 /// The rest return an exit status. `words` is a command if `isCommand`, and otherwise one source.
 [[nodiscard]] Result<int> record(const std::string& output, const std::vector<std::string>& words, bool isCommand);
 

@@ -1,3 +1,4 @@
+#include "check.h"
 #include "commands.h"
 #include "common/command_line.h"
 
@@ -19,6 +20,8 @@ int run(int argc, char** argv) {
     ExportOptions target;
     bool asJson = false;
     std::vector<std::string> words;
+    DiffOptions sides;
+    CheckOptions limits;
     std::vector<std::string> tables;
     for (const auto& spec : tableSpecs()) tables.emplace_back(spec.key);
 
@@ -38,7 +41,29 @@ int run(int argc, char** argv) {
     auto* reportCommand = app.add_subcommand("report", "Print what a program holds");
     auto* exportCommand =
         app.add_subcommand("export", "Save a snapshot as JSON, one table as CSV, or the history for Perfetto");
-    for (auto* command : {listCommand, reportCommand}) command->add_flag("--json", asJson, "Print JSON");
+    auto* diffCommand = app.add_subcommand("diff", "Compare two runs, snapshots or moments");
+    diffCommand->add_option("sources", sides.sources, "The one before, and the one after")
+        ->required()
+        ->expected(2)
+        ->type_name("");
+    for (const auto& [name, values, help] : {std::tuple("--at", &sides.moments, "end, peak, oom or seconds (peak)"),
+                                             {"--process", &sides.processes, "An id or a name"},
+                                             {"--device", &sides.devices, "Such as cuda:1"}})
+        diffCommand->add_option(name, *values, help + std::string("; or two, as A,B"))
+            ->delimiter(',')
+            ->allow_extra_args(false);
+    auto* checkCommand = app.add_subcommand("check", "Exit with 1 if a limit is passed or a finding exists");
+    addSource(*checkCommand, source, true);
+    checkCommand->add_option("--max-peak", limits.maxPeak, "Of the bytes in use on any device, such as 2GiB")
+        ->type_name("SIZE");
+    checkCommand->add_option("--min-hit-rate", limits.minHitRates, "Such as operators=90; may be repeated")
+        ->type_name("CACHE=PERCENT")
+        ->allow_extra_args(false);
+    checkCommand->add_option("--fail-on", limits.failOn, "Kinds of finding, with commas between")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->check(CLI::IsMember(std::vector<std::string>(kFindingKeys.begin(), kFindingKeys.end())));
+    for (auto* command : {listCommand, reportCommand, diffCommand}) command->add_flag("--json", asJson, "Print JSON");
     for (auto* command : {reportCommand, exportCommand}) {
         addSource(*command, source, true);
         command->add_option("--at", source.at, "end, peak, oom, or seconds from the start (end)");
@@ -59,6 +84,8 @@ int run(int argc, char** argv) {
                           std::ranges::count(std::span(argv, argv + argc), std::string_view("--")) > 0);
         std::signal(SIGXFSZ, SIG_IGN); // A file size limit is then an error with a message.
         if (*listCommand) return list(asJson).map([] { return 0; });
+        if (*checkCommand) return check(source, limits);
+        if (*diffCommand) return diff(sides, asJson).map([] { return 0; });
         if (*exportCommand) return exportSource(source, target).map([] { return 0; });
         return Opened::from(source).and_then([&](const Opened& opened) { return report(opened, asJson); }).map([] {
             return 0;

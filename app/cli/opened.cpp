@@ -25,6 +25,13 @@ Result<Jump> jumpTo(const std::string& at, const Scene& scene) {
 
 } // namespace
 
+std::vector<Scene> Opened::scenes() const {
+    std::vector<Scene> all;
+    all.reserve(traces.size());
+    for (const auto& each : traces) all.push_back(each == trace ? scene() : Scene(*each));
+    return all;
+}
+
 Result<Opened> Opened::from(const SourceOptions& options) {
     TerminalProgress progress("Opening");
     return openSource(options.source, progress).and_then([&](Source source) {
@@ -37,10 +44,12 @@ Result<Opened> Opened::from(Source source, const SourceOptions& options) {
     Opened opened{source.traces.at(number), {source.traces.at(number)}};
     TENURE_TRY(device, findDevice(*opened.trace, options.device));
     opened.device = device;
-    if (!options.at.empty() && options.at != "end") {
+    const bool hasPeak = !opened.trace->history.empty() && highestPeakOf(*opened.trace) > 0;
+    const auto at = options.at.empty() && options.prefersPeak && hasPeak ? "peak" : options.at;
+    if (!at.empty() && at != "end") {
         const auto scene = opened.scene();
-        auto moment = jumpTo(options.at, scene).and_then([&](const Jump& jump) { return travel(scene, jump); });
-        if (!moment) return fail(ErrorCode::Input, "cannot go to --at " + options.at + ": " + moment.error().message);
+        auto moment = jumpTo(at, scene).and_then([&](const Jump& jump) { return travel(scene, jump); });
+        if (!moment) return fail(ErrorCode::Input, "cannot go to --at " + at + ": " + moment.error().message);
         opened.moment = std::move(*moment);
         if (const auto& failure = opened.moment->recent.last().event.row;
             failure.kind == Kind::OutOfMemory && device == 0)

@@ -25,6 +25,7 @@ struct Options {
     std::string theme;
     std::string process;
     std::string at;
+    std::string baseline;
     std::string device;
     std::string image;
     std::pair<int, int> size;
@@ -86,10 +87,20 @@ void chooseProcessOnceSeen(MainWindow& window, const std::string& name) {
                      });
 }
 
-void jumpOnceOpen(MainWindow& window, Jump::To to) {
-    QObject::connect(
-        &window.adapter(), &MonitorAdapter::noticed, &window, [&window, to] { window.travel({to}); },
-        Qt::SingleShotConnection);
+/// Opens the baseline if there is one, then the source, and goes to the moment that was asked for in each.
+void openSources(MainWindow& window, const Options& options) {
+    auto& monitor = window.adapter().monitor();
+    auto* until = new QObject(&window);
+    QObject::connect(&window.adapter(), &MonitorAdapter::noticed, until,
+                     [&, until, isBaseline = !options.baseline.empty()](const Notice& notice) mutable {
+                         if (notice.kind != Notice::Kind::Opened) return;
+                         if (options.at == "peak" || options.at == "oom")
+                             window.travel({options.at == "peak" ? Jump::To::Peak : Jump::To::OutOfMemory});
+                         if (!std::exchange(isBaseline, false)) return until->deleteLater();
+                         monitor.setBaseline();
+                         monitor.open(options.words.front());
+                     });
+    monitor.open(options.baseline.empty() ? options.words.front() : options.baseline);
 }
 
 /// A live program is watched for a moment first, so that the charts have something to show.
@@ -98,7 +109,7 @@ void exportImageWhenReady(MainWindow& window, const Options& options) {
     QObject::connect(timer, &QTimer::timeout, &window, [&window, &options, timer] {
         const auto& frame = *window.adapter().frame();
         const bool awaited = (options.demo || !options.words.empty()) && frame.situation.mode == Situation::Mode::Empty;
-        if (awaited || !window.isSettled() ||
+        if (awaited || !window.isSettled() || options.baseline.empty() != frame.baseline.empty() ||
             (frame.situation.mode == Situation::Mode::Live && frame.watched.span() < kSecond))
             return;
         timer->stop();
@@ -124,6 +135,7 @@ int run(int argc, char** argv) {
     app.add_option("--device", options.device, "Such as host:0 or cuda:1 (the one with the highest peak)");
     app.add_option("--process", options.process, "An id or a name (the one with the highest peak)");
     app.add_option("--at", options.at, "The moment to show (end)")->check(CLI::IsMember({"end", "peak", "oom"}));
+    app.add_option("--baseline", options.baseline, "A source to compare with, at the same --at");
     app.add_option("--size", options.size, "The window's size, such as 1440x900")
         ->delimiter('x')
         ->check(CLI::Range(1, 16384))
@@ -147,14 +159,13 @@ int run(int argc, char** argv) {
         window.setFirstPage(static_cast<Page>(std::ranges::find(pages, options.page) - pages.begin()));
     if (!options.device.empty()) chooseDeviceOnceSeen(window, options.device);
     if (!options.process.empty()) chooseProcessOnceSeen(window, options.process);
-    if (options.at == "peak" || options.at == "oom")
-        jumpOnceOpen(window, options.at == "peak" ? Jump::To::Peak : Jump::To::OutOfMemory);
+    if (!options.baseline.empty() && options.page.empty()) window.setFirstPage(Page::Compare);
     if (options.demo) window.runDemo(options.words);
     if (const auto [socket, launcher] = options.feedsFrom; launcher != 0) {
         window.adapter().monitor().receive(options.words.at(0), socket,
                                            [parent = launcher] { return getppid() == parent; });
     } else if (!options.demo && !options.words.empty()) {
-        window.adapter().monitor().open(options.words.front());
+        openSources(window, options);
     }
     if (!options.image.empty()) exportImageWhenReady(window, options);
     closeOnSignals(window);

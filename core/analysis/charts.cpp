@@ -131,7 +131,7 @@ Chart Plotter::chart(std::vector<Plot> plots) const {
     Chart chart{m_range, {m_scene.trace.watchedFrom, m_scene.trace.now}, std::move(plots)};
     std::erase_if(chart.plots, [](const Plot& plot) { return plot.title.empty(); });
     if (!m_scene.isLatest()) chart.shown = m_scene.now;
-    chart.hasTimes = m_scene.trace.process.hasTimes();
+    if (!m_scene.trace.process.hasTimes()) chart.counts = "event";
     for (const auto& gap : m_scene.trace.journal.gaps) {
         if (gap.until >= m_range.from && gap.mark.since <= m_range.to)
             chart.gaps.push_back({gap.mark.since, gap.until});

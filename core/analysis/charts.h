@@ -54,7 +54,7 @@ struct Chart {
     std::vector<TimeRange> gaps;
     std::vector<Pin> pins;
     std::optional<Time> shown; ///< The moment of the pages, unless it is the latest.
-    bool hasTimes = true;
+    std::string_view counts;   ///< Where the axis is no time, what each kUntimedEvent of it is: "event" or "step".
 };
 
 /// A headline figure.

@@ -70,6 +70,7 @@ std::string format(const Value& value, Unit unit) {
     const auto time = static_cast<Time>(*number);
     switch (unit) {
     case Unit::Bytes: return formatBytes(*number);
+    case Unit::BytesChange: return formatChange(time, Unit::Bytes);
     case Unit::Hexadecimal: return fmt::format("{:#x}", *number);
     case Unit::Number: return std::to_string(*number);
     case Unit::Duration: return formatDuration(time);
@@ -82,8 +83,13 @@ std::string format(const Value& value, Unit unit) {
     }
 }
 
-std::string formatEvent(Time time) {
-    return "event " + formatCount(static_cast<std::uint64_t>(std::max<Time>(time, 0) / kUntimedEvent));
+std::string formatChange(std::int64_t change, Unit unit) {
+    const auto size = change < 0 ? -static_cast<std::uint64_t>(change) : static_cast<std::uint64_t>(change);
+    return std::string(change != 0 ? 1 : 0, change < 0 ? '-' : '+') + format(size, unit);
+}
+
+std::string formatEvent(Time time, std::string_view noun) {
+    return std::string(noun) + " " + formatCount(static_cast<std::uint64_t>(std::max<Time>(time, 0) / kUntimedEvent));
 }
 
 std::string formatProcess(const ProcessInfo& process) {

@@ -18,6 +18,7 @@ enum class Unit : std::uint8_t {
     Count,
     Number, ///< An identifier: no separators.
     Bytes,
+    BytesChange, ///< Signed, in two's complement.
     Hexadecimal,
     Fraction,
     Duration, ///< Nanoseconds, as are the next three.
@@ -35,6 +36,8 @@ inline constexpr std::string_view kUnknownText = "–";
 [[nodiscard]] std::string format(const Value& value, Unit unit);
 /// "1.21 GiB": three significant digits.
 [[nodiscard]] std::string formatBytes(std::uint64_t bytes);
+/// "+1.2 GiB", "-3", "0".
+[[nodiscard]] std::string formatChange(std::int64_t change, Unit unit);
 /// "2,418".
 [[nodiscard]] std::string formatCount(std::uint64_t count);
 /// "3 kernels", "1 kernel".
@@ -46,7 +49,7 @@ inline constexpr std::string_view kUnknownText = "–";
 /// "3:57", or with `decimals`, "3:57.25".
 [[nodiscard]] std::string formatMoment(Time time, int decimals = 0);
 /// "event 1,204", for a time in a file that has none.
-[[nodiscard]] std::string formatEvent(Time time);
+[[nodiscard]] std::string formatEvent(Time time, std::string_view noun = "event");
 /// "train.py · pid 4242", or the name alone where the id is unknown.
 [[nodiscard]] std::string formatProcess(const ProcessInfo& process);
 [[nodiscard]] std::string quote(std::string_view name);

@@ -112,6 +112,11 @@ std::string Scene::ownerName(Id owner) const {
 bool Scene::isLeaking(Id owner) const {
     const auto* row = state.find(Kind::Owner, owner);
     if (row == nullptr || !row->has(flag::kClosed)) return false;
+    constexpr std::size_t kStepsOfGrace = 10;
+    const auto& steps = journal.steps;
+    if (steps.size() >= kStepsOfGrace &&
+        static_cast<std::uint64_t>(steps[steps.size() - kStepsOfGrace].since) > row->key)
+        return true;
     return (isLatest() && trace.liveness == Liveness::Exited) ||
            static_cast<std::uint64_t>(now) >= row->key + (kSecond / 2);
 }

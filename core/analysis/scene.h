@@ -7,14 +7,6 @@
 
 namespace tenure {
 
-/// One object, as chosen in a table or linked from another.
-struct Selection {
-    Kind kind = Kind::None;
-    Id id = 0;
-
-    bool operator==(const Selection&) const = default;
-};
-
 using RowList = std::vector<const Row*>;
 
 /// A trace, seen at one moment and on one device, with the relations between its rows. Every view is computed from one.
@@ -31,6 +23,7 @@ public:
     const Journal& journal;
     Time now;
     Id device;
+    const Diagnosis* diagnosis = nullptr; ///< If one is at hand.
 
     [[nodiscard]] std::string text(Ref ref) const { return std::string(trace.texts[ref]); }
     [[nodiscard]] bool isLatest() const { return &moment == &trace; }

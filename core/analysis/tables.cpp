@@ -137,15 +137,27 @@ void eachHolder(S scene, Id, const RowSink& sink) {
 
 /// key: misses; target: evictions; amount: nanoseconds.
 void eachMissedKey(S scene, Id cache, const RowSink& sink) {
-    const auto* keys = lookUp(scene.journal.missedKeys, cache != 0 ? cache : scene.mainCache());
+    if (cache == 0) cache = scene.mainCache();
+    const auto* keys = lookUp(scene.journal.missedKeys, cache);
     if (keys == nullptr) return;
     for (const auto& [hash, key] : *keys) {
         sink({.id = hash,
+              .parent = cache,
               .target = key.evictions,
               .key = key.misses,
               .amount = key.buildNanoseconds,
               .label = key.text});
     }
+}
+
+Value whyMissed(S scene, R key) {
+    if (key.key > 1 && key.target > 0) return "evicted earlier";
+    if (const auto* study = scene.diagnosis != nullptr ? scene.diagnosis->studyOf(key.parent) : nullptr) {
+        if (const auto twin = std::ranges::find(study->twins, key.id, &CacheStudy::Twin::hash);
+            twin != study->twins.end())
+            return "new: " + twin->difference;
+    }
+    return key.key > 1 ? "missed again" : "new";
 }
 
 void eachHandle(S scene, Id, const RowSink& sink) {
@@ -241,11 +253,12 @@ std::vector<TableSpec> makeTableSpecs() {
            [](S scene, R row) -> Value {
                return row.label != 0 ? scene.text(row.label) : fmt::format("hash {:016x}", row.id);
            }},
+          {"why", "Why", "A new key may be the near twin of a known one.", Text, Plain, whyMissed},
           {"misses", "Misses", "While the monitor was watching.", Count, Plain, keyOf},
           {"evictions", "Evictions", "While the monitor was watching.", Count, Muted, targetOf},
           {"build_ns", "Time", "Spent building this entry, over all its misses.", Duration, Plain,
            [](S, R row) { return knownUnlessZero(row.amount); }}},
-         3,
+         4,
          eachMissedKey},
         {TableId::Graphs,
          "graphs",

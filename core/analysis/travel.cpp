@@ -70,7 +70,7 @@ Result<std::uint64_t> numberOf(const Scene& scene, const Jump& jump) {
     using enum Jump::To;
     const auto& trace = scene.trace;
     const auto here = scene.moment.events;
-    const auto is = [](Kind kind) { return [kind](const Event& event) { return event.row.kind == kind; }; };
+
     const auto isListed = [](const Event& event) {
         return event.row.kind != Kind::Counter && event.row.kind != Kind::Lookup;
     };
@@ -78,7 +78,7 @@ Result<std::uint64_t> numberOf(const Scene& scene, const Jump& jump) {
         if (!found) return nowhere(why);
         return *found;
     };
-    constexpr auto kSteps = History::only(Kind::Step);
+
     switch (jump.to) {
     case Peak: {
         const auto seen = trace.observedOn(scene.device);
@@ -89,13 +89,13 @@ Result<std::uint64_t> numberOf(const Scene& scene, const Jump& jump) {
         return seen.peakEvent;
     }
     case OutOfMemory: {
-        constexpr auto kFailures = History::only(Kind::OutOfMemory);
-        auto found = nextWhere(trace, here, kFailures, is(Kind::OutOfMemory));
-        if (!found) found = nextWhere(trace, trace.history.first(), kFailures, is(Kind::OutOfMemory));
+
+        auto found = nextMark(trace, here, Kind::OutOfMemory);
+        if (!found) found = nextMark(trace, trace.history.first(), Kind::OutOfMemory);
         return either(found, "the history has no out-of-memory event");
     }
-    case NextStep: return either(nextWhere(trace, here, kSteps, is(Kind::Step)), "there is no later step");
-    case PreviousStep: return either(previousWhere(trace, here, kSteps, is(Kind::Step)), "there is no earlier step");
+    case NextStep: return either(nextMark(trace, here, Kind::Step), "there is no later step");
+    case PreviousStep: return either(previousMark(trace, here, Kind::Step), "there is no earlier step");
     case NextEvent: return either(nextWhere(trace, here, History::kEverything, isListed), "there is no later event");
     case PreviousEvent:
         return either(previousWhere(trace, here, History::kEverything, isListed), "there is no earlier event");
@@ -106,6 +106,15 @@ Result<std::uint64_t> numberOf(const Scene& scene, const Jump& jump) {
 }
 
 } // namespace
+
+std::optional<std::uint64_t> nextMark(const Trace& trace, std::uint64_t from, Kind kind) {
+    return nextWhere(trace, from, History::only(kind), [kind](const Event& event) { return event.row.kind == kind; });
+}
+
+std::optional<std::uint64_t> previousMark(const Trace& trace, std::uint64_t from, Kind kind) {
+    return previousWhere(trace, from, History::only(kind),
+                         [kind](const Event& event) { return event.row.kind == kind; });
+}
 
 Moment momentOf(const Trace& trace, std::uint64_t number) {
     constexpr int kMostStretches = 8;

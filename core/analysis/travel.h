@@ -27,6 +27,10 @@ struct Jump {
 /// The nearest moment that is kept. Its blocks have the names that they were given soon after.
 [[nodiscard]] Moment momentOf(const Trace& trace, std::uint64_t number);
 
+/// The moment just after the first mark of a kind that follows `from`; and after the last that precedes it.
+[[nodiscard]] std::optional<std::uint64_t> nextMark(const Trace& trace, std::uint64_t from, Kind kind);
+[[nodiscard]] std::optional<std::uint64_t> previousMark(const Trace& trace, std::uint64_t from, Kind kind);
+
 /// A timeline of just this range, made from the events, where the trace's own is too coarse for `pixels`. Nothing where
 /// that would take more than `mostEvents`.
 [[nodiscard]] std::optional<Timeline> closeUp(const Trace& trace, TimeRange range, std::size_t pixels,

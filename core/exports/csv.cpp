@@ -33,6 +33,11 @@ std::string csvLine(std::span<const Column> columns, std::span<const Value> cell
         if (index > 0) line += ',';
         if (const auto* text = std::get_if<std::string>(&cell)) appendText(line, spreadsheetSafe(*text));
         if (const auto* fraction = std::get_if<double>(&cell)) line += fmt::format("{}", *fraction);
+        if (const auto* change = std::get_if<std::uint64_t>(&cell);
+            change != nullptr && columns[index].unit == Unit::BytesChange) {
+            line += std::to_string(static_cast<std::int64_t>(*change));
+            continue;
+        }
         if (std::holds_alternative<std::uint64_t>(cell))
             line += format(cell, columns[index].unit == Unit::Hexadecimal ? Unit::Hexadecimal : Unit::Number);
     }

@@ -1,9 +1,10 @@
 #include <tenure/exports/json_report.h>
 
-#include <tenure/analysis/findings.h>
+#include <tenure/analysis/diagnosis/diagnose.h>
 #include <tenure/analysis/table_query.h>
 #include <tenure/exports/json.h>
 #include <tenure/trace/capacity.h>
+#include <tenure/trace/diagnosis_json.h>
 #include <tenure/trace/snapshot_schema.h>
 
 #include <boost/json.hpp>
@@ -79,7 +80,7 @@ json::object processJson(const ProcessInfo& process, Liveness liveness) {
             {"state", snapshot::kLivenessNames.at(variantOf(liveness))}};
 }
 
-json::object reportJson(const Scene& scene) {
+json::object reportJson(const Scene& scene, const Diagnosis& diagnosis) {
     auto report = processJson(scene.trace.process, scene.trace.liveness);
     const auto warnings = scene.warnings();
     if (scene.trace.process.isTorchSnapshot()) report["state"] = nullptr;
@@ -88,7 +89,11 @@ json::object reportJson(const Scene& scene) {
     report["lost_events"] = scene.journal.lostEvents;
     report["untracked_objects"] = scene.trace.untrackedRows;
     auto& devices = report["devices"].emplace_array();
-    for (const auto* device : scene.devices()) devices.push_back(deviceJson(scene, *device));
+    for (const auto* device : scene.devices()) {
+        const auto* peak = diagnosis.peakOf(device->id);
+        devices.emplace_back(deviceJson(scene, *device)).get_object()["peak_breakdown"] =
+            peak != nullptr ? json::value_from(peak->parts) : json::value();
+    }
     report["kernels"] = tableJson(scene, TableId::Kernels, [&](const Row& kernel, json::object& object) {
         auto& holders = object["holders"].emplace_array();
         for (const auto& hold : scene.holdersOf(kernel.id)) {
@@ -99,7 +104,10 @@ json::object reportJson(const Scene& scene) {
     report["caches"] = tableJson(scene, TableId::Caches, [&](const Row& cache, json::object& object) {
         object["name"] = scene.text(cache.label);
         object["closed"] = cache.has(flag::kClosed);
-        object["what_if"] = nullptr;
+        const auto* study = diagnosis.studyOf(cache.id);
+        const auto studied = json::value_from(study != nullptr ? *study : CacheStudy());
+        for (const auto& [key, value] : studied.get_object()) object[key] = study != nullptr ? value : json::value();
+        object.erase("cache_id");
     });
     for (const auto table : {TableId::Graphs, TableId::Environs}) {
         report[tableSpec(table).key] = tableJson(scene, table, [](const Row&, json::object&) {});
@@ -108,18 +116,21 @@ json::object reportJson(const Scene& scene) {
         for (const auto* unknown : {"kernels", "graphs", "environs"}) report[unknown] = nullptr;
         if (scene.trace.process.isTorchSnapshot()) report["caches"] = nullptr;
     }
-    auto& findings = report["findings"].emplace_array();
-    for (const auto& finding : findProblems(scene)) {
-        findings.push_back({{"kind", keyOf(finding.kind)},
-                            {"summary", finding.summary},
-                            {"verdict", finding.verdict.empty() ? json::value() : json::value(finding.verdict)}});
+    for (auto& finding : (report["findings"] = json::value_from(diagnosis.findings)).get_array()) {
+        auto& object = finding.get_object();
+        for (const auto* internal : {"object_kind", "object_id", "device_id", "filter"}) object.erase(internal);
+        for (const auto* key : {"verdict", "culprit", "advice"}) {
+            if (object[key].get_string().empty()) object[key] = nullptr;
+        }
     }
+    report["unanswered"] = json::value_from(diagnosis.unanswered);
     return report;
 }
 
 void writeJsonReport(std::span<const Scene> scenes, const Sink& sink) {
     sink("{\"processes\":[");
-    for (const auto& scene : scenes) sink((&scene == scenes.data() ? "" : ",") + json::serialize(reportJson(scene)));
+    for (const auto& scene : scenes)
+        sink((&scene == scenes.data() ? "" : ",") + json::serialize(reportJson(scene, diagnose(scene))));
     sink("]}\n");
 }
 

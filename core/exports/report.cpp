@@ -1,6 +1,6 @@
 #include <tenure/exports/report.h>
 
-#include <tenure/analysis/findings.h>
+#include <tenure/analysis/diagnosis/diagnose.h>
 #include <tenure/analysis/table_query.h>
 #include <tenure/trace/capacity.h>
 
@@ -37,6 +37,23 @@ std::string headingOf(const Scene& scene) {
                             "exited after", "died after"};
     return fmt::format("{} (pid {} on {}), {} {}", printable(process.name), process.pid, printable(process.host),
                        states.at(scene.isLatest() ? variantOf(trace.liveness) : 0), formatDuration(scene.now));
+}
+
+void writePeak(const Scene& scene, const PeakBreakdown& peak, const Sink& sink) {
+    constexpr std::size_t kMostLines = 10;
+    std::vector<std::vector<std::string>> lines{{"Size", "Tensors", "Category", "Owner and call site"}};
+    Tally rest;
+    for (const auto& part : peak.parts) {
+        if (lines.size() > kMostLines) {
+            rest += {part.tensors, part.bytes};
+            continue;
+        }
+        lines.push_back({formatBytes(part.bytes), formatCount(part.tensors), printable(part.category),
+                         printable(part.owner + (part.owner.empty() || part.site.empty() ? "" : " · ") + part.site)});
+    }
+    if (rest.count > 0) lines.push_back({formatBytes(rest.bytes), formatCount(rest.count), "", "the rest"});
+    sink(fmt::format("\nWhat makes the peak of {} at {}\n{}", formatBytes(peak.bytes), scene.when(peak.time),
+                     alignColumns(lines, {true, true, false, false})));
 }
 
 void writeDevices(const Scene& scene, const Sink& sink) {
@@ -87,6 +104,19 @@ std::string alignColumns(const std::vector<std::vector<std::string>>& lines, con
     return text;
 }
 
+std::string findingText(const Finding& finding) {
+    std::vector<std::vector<std::string>> lines;
+    std::string_view topic;
+    lines.reserve(finding.evidence.size());
+    for (const auto& each : finding.evidence)
+        lines.push_back({std::exchange(topic, each.topic) != each.topic ? printable(each.topic) : "",
+                         printable(each.name), printable(each.value)});
+    return fmt::format("{}{}: {}\n{}{}", kFindingTitles.at(variantOf(finding.kind)),
+                       finding.verdict.empty() ? "" : " (" + printable(finding.verdict) + ")",
+                       printable(finding.summary), alignColumns(lines, {false, false, true}),
+                       finding.advice.empty() ? "" : "  " + printable(finding.advice) + "\n");
+}
+
 void writeOtherProcesses(std::span<const Scene> scenes, const Sink& sink) {
     std::vector<std::vector<std::string>> lines{{"PID", "Program", "Device", "Peak", "In use", "Findings"}};
     for (const auto& scene : scenes) {
@@ -94,7 +124,7 @@ void writeOtherProcesses(std::span<const Scene> scenes, const Sink& sink) {
                          format(scene.deviceName(scene.device), Unit::Text),
                          format(valueOf(scene.total(scene.device, Metric::PeakLiveBytes)), Unit::Bytes),
                          formatBytes(scene.state.usage(scene.device).live.bytes),
-                         formatCount(findProblems(scene).size())});
+                         formatCount(diagnose(scene).findings.size())});
     }
     sink("\nOther processes (--process PID reports on one)\n" +
          alignColumns(lines, {true, false, false, true, true, true}));
@@ -108,14 +138,23 @@ void writeTextReport(const Scene& scene, const Sink& sink) {
         sink(formatCount(scene.journal.lostEvents, "event") + " could not be followed; the totals are exact.\n");
     if (trace.untrackedRows > 0)
         sink(formatCount(trace.untrackedRows, "object") + " did not fit the feed and are not listed.\n");
-    for (const auto& finding : findProblems(scene))
-        sink(fmt::format("\n{}: {}\n", titleOf(finding.kind), printable(finding.summary)));
+    const auto diagnosis = diagnose(scene);
+    for (const auto& finding : diagnosis.findings) sink("\n" + findingText(finding));
+    if (diagnosis.findings.empty()) sink("\nNo findings.\n");
+    for (const auto& [kind, why] : diagnosis.unanswered) {
+        if (kind == FindingKind::Growth) sink("Growth was not judged: " + printable(why) + ".\n");
+    }
     writeDevices(scene, sink);
+    if (const auto* peak = diagnosis.peakOf(scene.device)) writePeak(scene, *peak, sink);
     writeTable(scene, "Largest holders on " + format(scene.deviceName(scene.device), Unit::Text), TableId::Holders, 10,
                sink);
     if (trace.process.isTorchSnapshot()) writeTable(scene, "Pools", TableId::Pools, 10, sink);
     writeTable(scene, "Kernels", TableId::Kernels, 20, sink);
     writeTable(scene, "Caches", TableId::Caches, 20, sink);
+    for (const auto& study : diagnosis.caches) {
+        if (const auto* cache = scene.state.find(Kind::Cache, study.cache))
+            sink("  " + printable(scene.text(cache->label)) + ": " + adviceOn(study, cache->amount) + "\n");
+    }
     writeTable(scene, "Graphs", TableId::Graphs, 10, sink);
     writeTable(scene, "Environs", TableId::Environs, 10, sink);
     writeTable(scene, "Oldest handles", TableId::Handles, 5, sink);

@@ -8,6 +8,8 @@ namespace tenure {
 /// For a terminal. Memory holders are listed for the scene's device.
 void writeTextReport(const Scene& scene, const Sink& sink);
 
+/// With its evidence and advice.
+[[nodiscard]] std::string findingText(const Finding& finding);
 /// A line for each.
 void writeOtherProcesses(std::span<const Scene> scenes, const Sink& sink);
 

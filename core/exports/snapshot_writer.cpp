@@ -1,6 +1,8 @@
 #include <tenure/exports/json.h>
 
+#include <tenure/analysis/diagnosis/diagnose.h>
 #include <tenure/exports/json_report.h>
+#include <tenure/trace/diagnosis_json.h>
 #include <tenure/trace/snapshot_schema.h>
 
 #include <boost/json.hpp>
@@ -28,7 +30,9 @@ public:
         member("written_events", m_trace.writtenEvents);
         member("untracked_objects", m_trace.untrackedRows);
         member("warnings", json::array(m_trace.warnings.begin(), m_trace.warnings.end()));
-        member("report", reportJson(Scene(m_trace)));
+        const auto diagnosis = diagnose(Scene(m_trace));
+        member("report", reportJson(Scene(m_trace), diagnosis));
+        member("diagnosis", json::value_from(diagnosis));
         open("objects", "{");
         for (const auto& table : snapshot::stateTables()) {
             std::vector<std::pair<Id, const Row*>> rows;

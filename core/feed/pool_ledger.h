@@ -99,10 +99,7 @@ public:
         m_totals->counters.set(Metric::OutsideBytes, bytes);
         m_totals->counters.enable(Metric::OutsideBytes);
     }
-    void residentOutside(std::uint64_t bytes) noexcept {
-        m_totals->counters.set(Metric::ResidentBytes, bytes);
-        m_totals->counters.enable(Metric::ResidentBytes);
-    }
+
     void released(Entry entry, std::uint64_t bytes) noexcept;
     void outOfMemory(std::uint64_t bytes, Id owner, const BlockLabel& label, std::optional<std::uint64_t> poolFreeBytes,
                      std::optional<std::uint64_t> deviceFreeBytes) noexcept;

@@ -53,6 +53,9 @@ void describeDevices(const Scene& scene, Frame& frame) {
 
 void answerCaches(const Scene& scene, const Plotter& plotter, Frame& frame) {
     constexpr std::size_t kMostTiles = 5;
+    if (const auto* cache = scene.state.find(Kind::Cache, frame.cache)) frame.cacheCapacity = cache->amount;
+    if (const auto* study = frame.diagnosis ? frame.diagnosis->studyOf(frame.cache) : nullptr)
+        frame.cacheAdvice = adviceOn(*study, frame.cacheCapacity);
     auto caches = oldestFirst(scene.state.rows(Kind::Cache));
     std::ranges::stable_sort(caches, {},
                              [](const Row* cache) { return std::pair(cache->has(flag::kClosed), cache->amount == 0); });
@@ -71,7 +74,8 @@ void answerCaches(const Scene& scene, const Plotter& plotter, Frame& frame) {
 void answerView(const Trace& trace, Moment& moment, Replays& replays, Frame& frame) {
     const auto& view = frame.view;
     if (view.map) moment.state.refreshLayouts();
-    const Scene scene(trace, moment, view.device);
+    Scene scene(trace, moment, view.device);
+    scene.diagnosis = frame.diagnosis.get();
     frame.process = trace.process;
     frame.warnings = scene.warnings();
     frame.absence = absenceOn(view.page, trace.process, scene.mainCache() != 0);
@@ -98,7 +102,7 @@ void answerView(const Trace& trace, Moment& moment, Replays& replays, Frame& fra
     const Plotter plotter(scene, range, view.chartPixels, detail ? &*detail : nullptr);
     switch (view.page) {
     case Page::Overview:
-        frame.findings = findProblems(scene);
+
         frame.tiles = plotter.overviewTiles(frame.map.largestFreeBytes);
         frame.chart = plotter.chart({plotter.memory(), plotter.references(), plotter.outsideTensors(),
                                      plotter.hitRate(scene.mainCache()), plotter.annotations()});
@@ -119,7 +123,7 @@ void answerView(const Trace& trace, Moment& moment, Replays& replays, Frame& fra
     case Page::Caches: answerCaches(scene, plotter, frame); break;
     case Page::Graphs: frame.drawing = drawGraph(scene, view.graph); break;
     case Page::Snapshots: frame.chart = plotter.chart({plotter.memory()}); break;
-    case Page::Start: break;
+    default: break;
     }
     for (const auto& query : view.tables) frame.tables.push_back(runQuery(scene, query, plotter.sparklineColumns()));
     frame.details = describe(scene, view.selection);

@@ -3,8 +3,9 @@
 // What a window asks for, and what it gets.
 
 #include <tenure/analysis/charts.h>
+#include <tenure/analysis/comparison.h>
 #include <tenure/analysis/details.h>
-#include <tenure/analysis/findings.h>
+#include <tenure/analysis/diagnosis/diagnose.h>
 #include <tenure/analysis/flame.h>
 #include <tenure/analysis/graph_drawing.h>
 #include <tenure/analysis/occupancy.h>
@@ -14,9 +15,22 @@
 
 namespace tenure {
 
-enum class Page : std::uint8_t { Start, Overview, Memory, Lifetimes, Stacks, Kernels, Caches, Graphs, Snapshots };
-inline constexpr std::array<std::string_view, 9> kPageNames{"Start",   "Overview", "Memory", "Lifetimes", "Stacks",
-                                                            "Kernels", "Caches",   "Graphs", "Snapshots"};
+enum class Page : std::uint8_t {
+    Start,
+    Overview,
+    Memory,
+    Lifetimes,
+    Stacks,
+    Kernels,
+    Caches,
+    Graphs,
+    Snapshots,
+    Findings,
+    Compare
+};
+inline constexpr std::array<std::string_view, 11> kPageNames{"Start",     "Overview", "Memory", "Lifetimes",
+                                                             "Stacks",    "Kernels",  "Caches", "Graphs",
+                                                             "Snapshots", "Findings", "Compare"};
 
 struct View {
     static constexpr Time kWholeRun = 0;
@@ -62,6 +76,7 @@ struct Situation {
 
     Mode mode = Mode::Empty;
     std::optional<Work> work;
+    bool isDiagnosing = false;             ///< Whether a trace that stands still has yet to get its diagnosis.
     bool hasHistory = false;               ///< Whether other moments can be shown.
     std::string moment;                    ///< Where one of them is: "3:57.2".
     bool hasProgram = false;               ///< Whether there is a program or file to go back to from a snapshot.
@@ -109,7 +124,12 @@ struct Frame {
     std::vector<Device> devices;
     Id device = 0;
     Id cache = 0;
-    std::vector<Finding> findings;
+    std::shared_ptr<const Diagnosis>
+        diagnosis; ///< Of the whole trace, whichever moment is shown. Null until it is ready.
+    std::string cacheAdvice;
+    std::uint64_t cacheCapacity = 0;
+    std::string baseline; ///< What the Compare page compares with, if anything.
+    Difference difference;
     std::vector<Tile> tiles;
     Chart chart;
     Occupancy map;

@@ -32,7 +32,7 @@ public:
         // Commands that are left may still start exports. The follower's thread posts to the session's, so it goes too.
         std::promise<void> closed;
         m_sessionThread.post([&] {
-            m_session.closeProgram();
+            m_session.shutDown();
             closed.set_value();
         });
         closed.get_future().wait();
@@ -181,7 +181,7 @@ private:
     std::vector<Notice> m_notices;
     std::list<Job> m_jobs;
 
-    Session m_session{[this] { m_sessionThread.post([] {}); }};
+    Session m_session{[this] { m_sessionThread.post([] {}); }, [this] { command([](Session&) {}); }};
     View m_view;
     bool m_stale = true;
     Situation m_lastSituation;
@@ -250,6 +250,13 @@ void Monitor::setView(View view) {
 
 void Monitor::setPaused(bool paused) {
     m_workers->command([paused](Session& session) { session.setPaused(paused); });
+}
+
+void Monitor::setBaseline() {
+    m_workers->command([workers = m_workers.get()](Session& session) {
+        if (const auto name = session.setBaseline(workers->device()); !name.empty())
+            workers->notify({Notice::Kind::Done, "The baseline is " + name});
+    });
 }
 
 void Monitor::takeSnapshot() {

@@ -40,6 +40,8 @@ public:
     void setPaused(bool paused);
     void travel(Jump jump);
 
+    /// What is shown becomes what the Compare page compares with.
+    void setBaseline();
     void takeSnapshot();
     void renameSnapshot(Id number, std::string name);
     void removeSnapshot(Id number);

@@ -27,6 +27,23 @@ void Session::closeProgram() {
     m_processIsChosen = false;
 }
 
+void Session::shutDown() {
+    closeProgram();
+    m_diagnoser.stop();
+}
+
+std::string Session::setBaseline(Id device) {
+    const auto trace = shown();
+    if (!trace) return {};
+    const Scene scene(*trace, earlier() != nullptr ? *earlier() : *trace, device);
+    m_baseline = trace->snapshotAt(scene.moment);
+    m_baselineDevice = scene.device;
+    const auto file = std::filesystem::path(m_source.file).filename().string();
+    const auto name = m_shownSnapshot != 0 ? snapshotName(0) : file;
+    return m_baselineName =
+               (name.empty() ? formatProcess(trace->process) : printable(name)) + " at " + scene.when(scene.now);
+}
+
 void Session::showProcess(std::size_t number) {
     m_process = number;
     m_processIsChosen = true;
@@ -86,7 +103,7 @@ std::shared_ptr<const Trace> Session::frozen(Id number) const {
     if (number == 0) number = m_shownSnapshot;
     if (number != 0) return m_snapshots.contains(number) ? m_snapshots.at(number).trace : nullptr;
     const auto trace = shown();
-    return trace ? std::make_shared<Trace>(trace->snapshotAt(m_earlier ? *m_earlier : *trace)) : nullptr;
+    return trace ? std::make_shared<Trace>(snapshotOf(Scene(*trace, m_earlier ? *m_earlier : *trace))) : nullptr;
 }
 
 Traces Session::frozenProcesses() const {
@@ -180,9 +197,19 @@ void Session::answer(Frame& frame) {
     if (!trace) return;
 
     listProcesses(frame);
-    answerView(*trace, earlier() != nullptr ? *earlier() : *trace, m_replays, frame);
+    const bool isGrowing = trace == program() && grows(*trace);
+    const auto diagnosed = m_diagnoser.ask(trace, isGrowing);
+    frame.diagnosis = diagnosed.diagnosis;
+    frame.situation.isDiagnosing = !diagnosed.isCurrent && !isGrowing;
+    auto& moment = earlier() != nullptr ? *earlier() : *trace;
+    answerView(*trace, moment, m_replays, frame);
+    frame.baseline = m_baselineName;
+    if (m_baseline && frame.view.page == Page::Compare) {
+        frame.difference = compare(Scene(*m_baseline, m_baselineDevice), Scene(*trace, moment, frame.device));
+        frame.chart = overlaySteps(frame.difference);
+    }
     for (const auto& [number, snapshot] : m_snapshots) {
-        if (snapshot.trace->process == trace->process)
+        if (snapshot.trace->process == trace->process && frame.view.page != Page::Compare)
             frame.chart.pins.push_back({snapshot.info.time, std::to_string(number)});
     }
     if (frame.details) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <tenure/monitor/diagnoser.h>
 #include <tenure/monitor/frame.h>
 #include <tenure/sources/launched_program.h>
 #include <tenure/sources/source.h>
@@ -9,8 +10,12 @@ namespace tenure {
 /// What a monitor has open: one program or file, and any number of snapshots. For one thread.
 class Session {
 public:
-    /// See Follower::setWaker.
-    explicit Session(std::function<void()> onBacklog) : m_onBacklog(std::move(onBacklog)) {}
+    /// Both are called from other threads: the first as Follower::setWaker says, the second when a frame would say
+    /// more.
+    Session(std::function<void()> onBacklog, std::function<void()> onDiagnosis)
+        : m_onBacklog(std::move(onBacklog)), m_diagnoser(std::move(onDiagnosis)) {}
+    /// After this, neither is.
+    void shutDown();
 
     /// A program or file takes the place of the former one, which is ended if it was launched here. A snapshot joins
     /// the list.
@@ -23,6 +28,9 @@ public:
     void setPaused(bool paused);
     /// Pauses a live program. Gives the time that was reached.
     Result<Time> travel(const Jump& jump, Id device);
+
+    /// Keeps what is shown, for the Compare page. It outlasts its source. Returns what it is, or nothing.
+    std::string setBaseline(Id device);
 
     /// Keeps what is shown. Returns the snapshot's name, or nothing if nothing is shown.
     std::string takeSnapshot();
@@ -56,6 +64,10 @@ private:
     void listProcesses(Frame& frame) const;
 
     std::function<void()> m_onBacklog;
+    Diagnoser m_diagnoser;
+    std::optional<Trace> m_baseline;
+    Id m_baselineDevice = 0;
+    std::string m_baselineName;
     std::shared_ptr<LaunchedProgram> m_launched;
     Source m_source;
     std::size_t m_process = 0;

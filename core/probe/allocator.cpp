@@ -106,6 +106,14 @@ void Allocator::sampled(const CardSample& sample) {
     m_ledger.heldOutside(capacity - std::min(capacity, sample.freeBytes + m_reservedBytes));
 }
 
+void Allocator::sampledResident(std::uint64_t outsideBytes) {
+    if (m_resident.id() != 0) return m_resident.edit([&](Row& row) { row.amount = outsideBytes; });
+    m_resident = feed::Published({.parent = m_ledger.device(),
+                                  .amount = outsideBytes,
+                                  .kind = Kind::Counter,
+                                  .variant = variantOf(Metric::ResidentBytes)});
+}
+
 void Allocator::setSegments(std::span<const Segment> segments) {
     const std::scoped_lock lock(m_ledger.domain());
     std::map<std::uint64_t, std::uint64_t> missing;

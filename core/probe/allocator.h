@@ -33,10 +33,11 @@ public:
     /// Reports give only the total reserved, so segments are guessed from how that changes until they are set.
     void setSegments(std::span<const Segment> segments);
     void sampled(const CardSample& sample);
+    /// An event, not a sampled total, since steps may be shorter than a reader's period.
+    void sampledResident(std::uint64_t outsideBytes);
     [[nodiscard]] std::uint64_t guesses() const { return m_guesses; }
     [[nodiscard]] std::uint64_t reservedBytes() const { return m_reservedBytes; }
     [[nodiscard]] std::uint64_t liveBytes() const { return m_liveBytes; }
-    [[nodiscard]] feed::PoolLedger& ledger() { return m_ledger; }
 
 private:
     struct Held {
@@ -58,6 +59,7 @@ private:
     std::uint64_t m_reservedBytes = 0;
     std::uint64_t m_guesses = 0;
     bool m_isDescribed = false;
+    feed::Published m_resident;
 };
 
 } // namespace tenure::probe

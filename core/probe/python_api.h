@@ -25,6 +25,10 @@ struct PythonApi {
     void* (*fromPath)(const char* path);
     void (*release)(void* object);
     void (*clearError)();
+    void* (*newFunction)(const void* definition, void* self, void* module);
+    const char* (*textOf)(void* text);
+    void* (*fromNumber)(unsigned long long number);
+    unsigned long long (*numberOf)(void* number);
     void* codeType;
     void* textType;
 };

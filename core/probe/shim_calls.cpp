@@ -22,6 +22,26 @@ template <typename Use> void tell(Use use) {
     if (Watched::exists()) Watched::with(use);
 }
 
+void* step(void* /*self*/, void* /*nothing*/) {
+    tell([](Watched& watched) { watched.step(); });
+    return PythonApi::get()->fromNumber(0);
+}
+
+void* openSpan(void* /*self*/, void* text) {
+    const auto& python = *PythonApi::get();
+    const char* name = python.textOf(text);
+    if (name == nullptr) python.clearError();
+    return python.fromNumber(ask([&](Watched& watched) {
+        return watched.openSpan(name != nullptr ? name : "?", static_cast<std::uint64_t>(pthread_self()));
+    }));
+}
+
+void* closeSpan(void* /*self*/, void* number) {
+    const auto span = PythonApi::get()->numberOf(number);
+    tell([&](Watched& watched) { watched.closeSpan(span); });
+    return PythonApi::get()->fromNumber(0);
+}
+
 } // namespace
 
 #pragma GCC visibility push(default)
@@ -74,23 +94,26 @@ std::uint64_t tenure_probe_block_of(std::uint64_t storage) {
     return ask([&](Watched& watched) { return watched.blockOf(storage); });
 }
 
-/// `pairs` has an address, then a name, and so on.
-void tenure_probe_apply_names(const std::uint64_t* pairs, std::uint64_t words) {
+void tenure_probe_apply_names(const std::uint64_t* names, const std::uint64_t* addresses, std::uint64_t count) {
     tell([&](Watched& watched) {
-        for (std::uint64_t word = 0; word + 1 < words; word += 2) watched.applyName(pairs[word], pairs[word + 1] - 1);
+        for (std::uint64_t index = 0; index < count; ++index) {
+            if (names[index] != 0) watched.applyName(addresses[index], names[index] - 1);
+        }
     });
 }
 
-void tenure_probe_step() {
-    tell([](Watched& watched) { watched.step(); });
-}
-
-std::uint64_t tenure_probe_open_span(const char* name) {
-    return ask([&](Watched& watched) { return watched.openSpan(name, static_cast<std::uint64_t>(pthread_self())); });
-}
-
-void tenure_probe_close_span(std::uint64_t span) {
-    tell([&](Watched& watched) { watched.closeSpan(span); });
+void* tenure_probe_built_in(std::uint64_t which) {
+    struct PyMethodDef {
+        const char* name;
+        void* (*function)(void*, void*);
+        int flags;
+        const char* help;
+    };
+    constexpr int kNoArguments = 4;
+    constexpr int kOneArgument = 8;
+    static constexpr std::array<PyMethodDef, 3> kFunctions{
+        {{"step", step, kNoArguments}, {"open_span", openSpan, kOneArgument}, {"close_span", closeSpan, kOneArgument}}};
+    return PythonApi::get()->newFunction(&kFunctions[which % kFunctions.size()], nullptr, nullptr);
 }
 
 void tenure_probe_looked_up(const char* cache, std::uint64_t hit) {

@@ -128,7 +128,7 @@ void Watched::sampleResident(bool isStep) {
     if (isStep ? now - m_sampledAt < 10 * kMillisecond : now - m_steppedAt < 5 * kSecond) return;
     m_sampledAt = now;
     if (const auto resident = privateResidentBytes())
-        m_heap.ledger().residentOutside(*resident - std::min(*resident, m_heap.liveBytes()));
+        m_heap.sampledResident(*resident - std::min(*resident, m_heap.liveBytes()));
 }
 
 } // namespace tenure::probe

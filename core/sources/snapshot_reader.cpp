@@ -1,5 +1,6 @@
 #include <tenure/sources/snapshot_reader.h>
 
+#include <tenure/trace/diagnosis_json.h>
 #include <tenure/trace/snapshot_schema.h>
 
 #include <boost/json.hpp>
@@ -50,6 +51,7 @@ public:
         }
         readTimeline(member(root, "timeline"));
         readJournal(member(root, "journal"));
+        if (m_version >= 2) readDiagnosis(member(root, "diagnosis"));
         return std::move(m_trace);
     }
 
@@ -124,6 +126,14 @@ private:
                 readField(row, table.fields[index], cells[places[index]]);
             m_place = table.name;
             take(row);
+        }
+    }
+
+    void readDiagnosis(const json::value& diagnosis) {
+        try {
+            m_trace.diagnosis = json::value_to<Diagnosis>(diagnosis);
+        } catch (const std::exception&) {
+            complain("holds a value of the wrong type");
         }
     }
 

@@ -69,7 +69,7 @@ void Journal::noteMark(std::uint64_t moment, Time time, const Row& mark, const S
                             1,    moment};
     const auto first = std::ranges::find_if(incidents, [&](const Incident& known) {
         return known.mark.kind == mark.kind && known.mark.parent == mark.parent && known.mark.label == mark.label &&
-               known.ownerName == incident.ownerName;
+               known.mark.stack == mark.stack && known.ownerName == incident.ownerName;
     });
     if (first == incidents.end()) return pushBounded(incidents, incident, 64);
     ++first->times;

@@ -72,6 +72,7 @@ std::vector<Series::Sample> Series::sample(const Columns& columns) const {
             if (sample.peak.empty() || bucket->peak().front() > sample.peak.front()) sample.peak = bucket->peak();
             sample.last = carried = bucket->last();
             sample.changed = true;
+            if (sample.own.empty() || bucket->peak().front() > sample.own.front()) sample.own = bucket->peak();
         }
     }
     reach(columns.count);

@@ -40,6 +40,7 @@ public:
         Values peak;
         Values last;
         bool changed = false;
+        Values own; ///< As `peak`, but without what was carried into the column.
     };
 
     /// Times must not decrease, and the number of values must not change.

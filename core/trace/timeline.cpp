@@ -42,7 +42,9 @@ void Timeline::noteState(Time time, const State& state) {
 }
 
 void Timeline::endAt(Time time, const State& state) {
-    for (auto& [key, each] : series) each.endAt(time);
+    for (auto& [key, each] : series) {
+        if (key.first != Track::StepPeaks) each.endAt(time);
+    }
     std::erase_if(spans, [&](const Span& span) { return span.to > time; });
     noteState(time, state);
 }
@@ -59,6 +61,8 @@ void Timeline::noteMemory(Time time, Id device, const State& state) {
     std::ranges::copy(usage.bytesByCategory, values.begin() + 1);
     values[kBlocksValue] = usage.live.count;
     record(Track::Memory, device, time, values);
+    auto& peak = m_stepPeaks[device];
+    peak = std::max(peak, usage.live.bytes);
 }
 
 void Timeline::noteReferences(Time time, Ref holder, std::uint64_t change) {
@@ -83,6 +87,11 @@ void Timeline::note(const Event& event, const Row& before, const State& state) {
             series[{Track::Memory, state.deviceOf(row)}].reassign(row.since, 1 + before.category(), 1 + row.category(),
                                                                   row.amount);
         noteMemory(time, state.deviceOf(row), state);
+        break;
+    case Kind::Step:
+        for (auto& [device, peak] : m_stepPeaks)
+            record(Track::StepPeaks, device, placeOfStep(m_steps), std::exchange(peak, state.usage(device).live.bytes));
+        ++m_steps;
         break;
     case Kind::Span:
         if (dropped) spans.push_back({row.since, time, row.label});

@@ -14,10 +14,12 @@ enum class Track : std::uint8_t {
     Lookups,          ///< Of a cache, since it began; so are the next two.
     Misses,
     Evictions,
-    Resident, ///< Of the host: as Metric::ResidentBytes.
+    Resident,  ///< Of the host: as Metric::ResidentBytes.
+    StepPeaks, ///< Of a device: the most live bytes in each step. In place of a time it has `placeOfStep`.
 };
-inline constexpr std::array<std::string_view, 9> kTrackNames{
-    "memory", "reserved", "references", "kernels", "kernel_references", "lookups", "misses", "evictions", "resident"};
+inline constexpr std::array<std::string_view, 10> kTrackNames{
+    "memory",  "reserved", "references", "kernels",  "kernel_references",
+    "lookups", "misses",   "evictions",  "resident", "step_peaks"};
 
 /// Figures over time.
 struct Timeline {
@@ -27,6 +29,11 @@ struct Timeline {
     [[nodiscard]] static constexpr std::size_t valuesOf(Track track) {
         if (track == Track::Memory) return kBlocksValue + 1;
         return track == Track::References ? kNamedHolders + 2 : 1;
+    }
+
+    /// Steps are counted from 1, and what came before the first is step 0.
+    [[nodiscard]] static constexpr Time placeOfStep(std::uint64_t step) {
+        return static_cast<Time>(step << Series::kFinestBits);
     }
 
     /// An annotation that has ended.
@@ -62,6 +69,8 @@ private:
     [[nodiscard]] std::size_t placeOf(Ref holder);
 
     std::optional<unsigned> m_closeUpBits;
+    std::uint64_t m_steps = 0;
+    HashMap<Id, std::uint64_t> m_stepPeaks; ///< By device, in the present step.
 };
 
 } // namespace tenure

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <tenure/trace/diagnosis.h>
 #include <tenure/trace/history.h>
 #include <tenure/trace/sites.h>
 #include <tenure/trace/timeline.h>
@@ -30,6 +31,7 @@ struct Trace : Moment {
     Timeline timeline;
     History history;
     std::vector<std::string> warnings;
+    std::optional<Diagnosis> diagnosis; ///< Of a snapshot.
 
 private:
     std::shared_ptr<Sites> m_sites = std::make_shared<Sites>();

@@ -2,7 +2,7 @@
 #include "support/devices.h"
 #include "support/watching.h"
 
-#include <tenure/analysis/findings.h>
+#include <tenure/analysis/diagnosis/diagnose.h>
 
 namespace tenure::test {
 namespace {
@@ -67,7 +67,7 @@ private slots:
     void steadyLearnsAndEndsWithNothingLeft() {
         DemoRun run(demo::Scenario::Steady, 45);
         QVERIFY(run.server.totals().losses.back() < run.server.totals().losses.front() / 2);
-        QVERIFY(findProblems(Scene(run.watcher.catchUp())).empty());
+        QVERIFY(diagnose(Scene(run.watcher.catchUp())).findings.empty());
         QCOMPARE(run.engine->resources.operators().statistics().evictions + run.server.totals().outOfMemory, 0U);
         QVERIFY(run.watcher.trace().journal.unloadedKernels > 0);
         QCOMPARE(run.watcher.trace().journal.steps.back().amount, 45U);
@@ -113,7 +113,7 @@ private slots:
     void outOfMemoryIsSurvived() {
         DemoRun run(demo::Scenario::OutOfMemory, 6);
         QVERIFY(run.server.totals().outOfMemory >= 1);
-        const auto findings = findProblems(Scene(run.watcher.catchUp()));
+        const auto findings = diagnose(Scene(run.watcher.catchUp())).findings;
         QVERIFY(std::ranges::any_of(findings, [](const Finding& finding) {
             return contains(finding.summary, "tagger") && finding.verdict == "full";
         }));

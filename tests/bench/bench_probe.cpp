@@ -9,7 +9,7 @@ QString python() {
     return qEnvironmentVariable("TENURE_PYTHON", "python3");
 }
 
-/// The mean time of a training step on one thread, as the script itself measures it.
+/// A training step on one thread, as the script itself measures it: the median of 20 runs of 50 steps.
 Body trainingStep(bool recorded, const char* mode) {
     return [=](benchmark::State& state) {
         QStringList words{"OMP_NUM_THREADS=1", python(), TENURE_TRAINING_SCRIPT, "1000", mode};

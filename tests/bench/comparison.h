@@ -25,7 +25,7 @@ struct Comparison {
     Body subject;
     Body reference;
     bool weighs = false; ///< Then each side's counter "bytes" is compared, not its time.
-    bool isSlow = false; ///< Then each side runs five times, once each.
+    bool isSlow = false; ///< Then each side runs seven times, once each.
     Body baseline;       ///< If any, its time is taken from both sides'.
 };
 

@@ -69,7 +69,7 @@ private:
 void compare(Comparison comparison) {
     const auto add = [&](const std::string& name, const Body& body) {
         auto* benchmark = benchmark::RegisterBenchmark(name.c_str(), body)->UseRealTime();
-        if (comparison.isSlow) benchmark->Iterations(1)->Repetitions(5);
+        if (comparison.isSlow) benchmark->Iterations(1)->Repetitions(7);
     };
     add(comparison.work, comparison.subject);
     add(comparison.work + " | " + comparison.against, comparison.reference);

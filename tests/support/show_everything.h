@@ -1,6 +1,7 @@
 #pragma once
 
 #include <tenure/exports/csv.h>
+#include <tenure/exports/diff_report.h>
 #include <tenure/exports/json.h>
 #include <tenure/exports/perfetto.h>
 #include <tenure/exports/report.h>
@@ -15,8 +16,10 @@ inline void showEverything(Trace& trace) {
     auto middle = momentOf(trace, trace.history.last() / 2);
     for (auto* moment : std::initializer_list<Moment*>{&trace, &middle}) {
         Replays replays;
+        const auto diagnosis = std::make_shared<Diagnosis>(diagnose(Scene(trace, *moment)));
         for (std::size_t page = 1; page < kPageNames.size(); ++page) {
-            Frame frame{.view = {.page = static_cast<Page>(page), .span = View::kWholeRun, .chartPixels = 200}};
+            Frame frame{.view = {.page = static_cast<Page>(page), .span = View::kWholeRun, .chartPixels = 200},
+                        .diagnosis = diagnosis};
             if (frame.view.page == Page::Memory) {
                 frame.view.map = OccupancyQuery();
                 frame.view.tables = {
@@ -26,6 +29,7 @@ inline void showEverything(Trace& trace) {
         }
         writeTextReport(Scene(trace, *moment), discard);
     }
+    writeDifference(Scene(trace, middle), Scene(trace), false, discard);
     writeSnapshot(trace, {}, discard);
     writePerfetto({std::shared_ptr<const Trace>(&trace, [](const Trace*) {})}, discard, Progress::ignored());
 }

@@ -83,6 +83,26 @@ private slots:
         QVERIFY(driver.find<QLabel>("absence").text().contains("no kernel handles"));
     }
 
+    void aFindingLeadsToItsMomentWhichComparesWithABaseline() {
+        WindowDriver driver;
+        driver.open(TENURE_FIXTURES "/recording-v1.tenure");
+        driver.press(Qt::Key_B);
+        driver.goTo(Page::Findings);
+        QVERIFY(driver.find<QLabel>("evidence").text().contains("Largest holders then"));
+        const auto peak = driver.frame().diagnosis->peaks.at(0);
+        QCOMPARE(driver.table("peak").table().page().totalRows, peak.parts.size());
+        driver.click("showFinding");
+        QVERIFY(driver.frame().view.page == Page::Memory &&
+                driver.frame().chart.shown == driver.frame().chart.pins.at(0).time);
+        const auto live = driver.table("tensors").table().page().matched.bytes;
+        driver.press(Qt::Key_D);
+        QVERIFY(
+            driver.find<ui::Caption>("comparison").text().startsWith(QString::fromStdString("+" + formatBytes(live))));
+        QVERIFY(driver.table("changes").model()->index(0, 0).data().toString().startsWith("tagger"));
+        driver.goTo(Page::Caches);
+        QVERIFY(driver.find<QWidget>("curve").accessibleName().contains("capacity"));
+    }
+
     void anOpeningThatTakesLongCanBeCancelled() {
         WindowDriver driver;
         driver.window.adapter().monitor().launch({"sleep", "600"});

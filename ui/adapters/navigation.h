@@ -6,6 +6,12 @@
 
 namespace tenure::ui {
 
+[[nodiscard]] inline Page pageFor(Kind kind) {
+    if (kind == Kind::Kernel) return Page::Kernels;
+    if (kind == Kind::Cache) return Page::Caches;
+    return kind == Kind::Block || kind == Kind::None ? Page::Memory : Page::Graphs;
+}
+
 /// What all pages share: the page, device, time range, filter and selection.
 class Navigation : public QObject {
     Q_OBJECT
@@ -42,6 +48,7 @@ public:
 signals:
     void changed();
     void jumpWanted(tenure::Jump jump);
+    void findingWanted(const tenure::Finding& finding);
 
 private:
     template <typename T> void set(T& field, const T& value) {

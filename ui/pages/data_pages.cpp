@@ -5,15 +5,6 @@
 #include <QButtonGroup>
 
 namespace tenure::ui {
-namespace {
-
-Page pageFor(Kind kind) {
-    if (kind == Kind::Kernel) return Page::Kernels;
-    if (kind == Kind::Cache) return Page::Caches;
-    return kind == Kind::Block || kind == Kind::None ? Page::Memory : Page::Graphs;
-}
-
-} // namespace
 
 OverviewPage::OverviewPage(Navigation& navigation) : PageWidget(navigation, Page::Overview) {
     const auto holders = makeTable("Largest holders", new TableView(TableId::Holders), "Nothing is allocated");
@@ -26,25 +17,19 @@ OverviewPage::OverviewPage(Navigation& navigation) : PageWidget(navigation, Page
 
     connect(m_tiles, &TileRow::clicked, this,
             [&navigation](Selection subject) { navigation.setPage(pageFor(subject.kind)); });
-    connect(m_finding, &Banner::acted, this, [this, &navigation] {
-        navigation.select(m_shown.culprit);
-        navigation.setPage(pageFor(m_shown.culprit.kind));
-    });
+    connect(m_finding, &Banner::acted, this, [this, &navigation] { emit navigation.findingWanted(m_shown); });
 }
 
 void OverviewPage::present(const Frame& frame) {
     m_tiles->setTiles(frame.tiles);
-    if (frame.findings.empty()) return m_finding->hide();
-    m_shown = frame.findings.front();
-    auto text = shown(m_shown.summary);
-    QStringList others;
-    for (const auto& finding :
-         std::span(frame.findings).subspan(1, std::min<std::size_t>(frame.findings.size() - 1, 20)))
-        others << shown(finding.summary);
-    if (!others.empty()) text += QString(" (%1 more: point here to read them.)").arg(frame.findings.size() - 1);
-    m_finding->setToolTip(asToolTip(others.join('\n')));
+    if (!frame.diagnosis || frame.diagnosis->findings.empty()) return m_finding->hide();
+    const auto& findings = frame.diagnosis->findings;
+    m_shown = findings.front();
     m_finding->say(m_shown.kind == FindingKind::OutOfMemory ? Banner::Tone::Error : Banner::Tone::Warning,
-                   qstr(titleOf(m_shown.kind)), text, m_shown.culprit.kind != Kind::None ? "Show" : "");
+                   qstr(kFindingTitles.at(variantOf(m_shown.kind))),
+                   shown(m_shown.summary) +
+                       (findings.size() > 1 ? QString(" Findings has %1 more.").arg(findings.size() - 1) : QString()),
+                   "Show");
 }
 
 MemoryPage::MemoryPage(Navigation& navigation)
@@ -120,11 +105,12 @@ void KernelsPage::present(const Frame& frame) {
 CachesPage::CachesPage(Navigation& navigation) : PageWidget(navigation, Page::Caches) {
     const auto caches = makeTable("Caches", new TableView(TableId::Caches), "The program reports no cache");
     caches.panel->setNote("totals since each began");
+    m_curvePanel->setContent(m_curve);
     m_keys = makeTable("Costliest misses", new TableView(TableId::MissedKeys), "No missed key has been reported");
     column()->addWidget(m_tiles);
-    column()->addWidget(
-        split(Qt::Vertical, {{makeChart(), 52}, {split(Qt::Horizontal, {{caches.panel, 52}, {m_keys.panel, 48}}), 48}}),
-        1);
+    column()->addWidget(split(Qt::Vertical, {{split(Qt::Horizontal, {{makeChart(), 55}, {caches.panel, 45}}), 48},
+                                             {split(Qt::Horizontal, {{m_curvePanel, 45}, {m_keys.panel, 55}}), 52}}),
+                        1);
     connect(m_tiles, &TileRow::clicked, this, [&navigation](Selection cache) { navigation.select(cache); });
     connect(&navigation, &Navigation::changed, this,
             [this, &navigation] { m_keys.view->setSubject(navigation.view().cache); });
@@ -134,6 +120,14 @@ void CachesPage::present(const Frame& frame) {
     m_tiles->setTiles(frame.tiles, frame.cache);
     const auto tile = std::ranges::find(frame.tiles, Selection{Kind::Cache, frame.cache}, &Tile::subject);
     m_keys.panel->setNote(tile != frame.tiles.end() ? shown(tile->label) : QString());
+    const auto* study = frame.diagnosis ? frame.diagnosis->studyOf(frame.cache) : nullptr;
+    m_curve->setCurve(study != nullptr ? study->whatIf : std::vector<CacheStudy::WhatIf>(), frame.cacheCapacity,
+                      qstr(frame.cacheAdvice));
+    m_curvePanel->setNote(study != nullptr ? qstr("from " + formatCount(study->lookups, "lookup")) : QString());
+    if (study != nullptr)
+        m_keys.panel->setNote(qstr(formatCount(study->firstUses.count) + " new · " +
+                                   formatCount(study->nearTwins.count) + " near twins · " +
+                                   formatCount(study->evicted.count) + " evicted earlier"));
 }
 
 GraphsPage::GraphsPage(Navigation& navigation)

@@ -4,6 +4,7 @@
 
 #include "pages/page_widget.h"
 #include "widgets/capacity_bar.h"
+#include "widgets/curve_view.h"
 #include "widgets/flame_view.h"
 #include "widgets/graph_view.h"
 #include "widgets/tile_row.h"
@@ -67,6 +68,8 @@ private:
 
     TileRow* m_tiles = new TileRow;
     TablePanel m_keys;
+    CurveView* m_curve = new CurveView;
+    Panel* m_curvePanel = new Panel("Hit rate at other capacities");
 };
 
 class GraphsPage : public PageWidget {

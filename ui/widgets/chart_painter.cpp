@@ -103,7 +103,7 @@ private:
     }
 
     [[nodiscard]] QString labelOf(Time time, int decimals) const {
-        return qstr(m_chart.hasTimes ? formatMoment(time, decimals) : formatEvent(time));
+        return qstr(m_chart.counts.empty() ? formatMoment(time, decimals) : formatEvent(time, m_chart.counts));
     }
 
     /// Enough digits to tell one pixel from the next.
@@ -115,7 +115,7 @@ private:
         const auto& axis = m_layout.timeAxis;
         const auto ticks = timeTicks(m_chart.range, axis.width() / (m_chart.range.span() < kMillisecond ? 130 : 90));
         for (const auto time : ticks.times) {
-            if (!m_chart.hasTimes && time % kUntimedEvent != 0) continue;
+            if (!m_chart.counts.empty() && time % kUntimedEvent != 0) continue;
             drawLabel(m_painter,
                       QRectF(std::min(xOf(time), axis.right() - 4.0 - (3 * std::max(ticks.decimals - 2, 0))) - 60,
                              axis.top(), 120, axis.height()),

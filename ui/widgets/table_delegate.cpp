@@ -35,7 +35,8 @@ int leastWidthOf(const Column& column) {
     if (column.look == Look::Trend) return 96;
     if (column.unit == Unit::Ago || column.unit == Unit::Instant) return 112;
     if (column.unit == Unit::Hexadecimal || column.key == "event") return 128;
-    if (column.key == "key") return 200;
+    if (column.key == "key" || column.key == "kind") return 180;
+    if (column.key == "why") return 210;
     if (column.key == "holder") return 140;
     if (column.unit == Unit::Text) return 96;
     return column.unit == Unit::Duration || column.unit == Unit::Bytes || column.title.size() > 7 ? 84 : 72;

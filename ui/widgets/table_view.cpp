@@ -188,7 +188,7 @@ void TableView::fitColumns() {
         const auto& column = m_model.column(index);
         if (widths[static_cast<std::size_t>(index)] == 0 || column.look == Look::Trend) return 0;
         if (column.key.starts_with("holder") || column.key == "file" || column.key == "by") return 6;
-        if (column.key == "event") return 0;
+        if (column.key == "event" || column.key == "kind") return 0;
         if (index == 0) return 3;
         return column.unit == Unit::Text || column.look == Look::Bar ? 2 : 0;
     };

@@ -35,8 +35,8 @@ Actions::Actions(QMenuBar& bar) : menuBar(&bar) {
     menu = bar.addMenu("&View");
     auto* group = new QActionGroup(menu);
     for (std::size_t page = 0; page < pages.size(); ++page) {
-        pages[page] = group->addAction(
-            add("show" + qstr(kPageNames[page]), qstr(kPageNames[page]), QString("Ctrl+%1").arg(page)));
+        pages[page] = group->addAction(add("show" + qstr(kPageNames[page]), qstr(kPageNames[page]),
+                                           page < 10 ? QString("Ctrl+%1").arg(page) : "Ctrl+D"));
         pages[page]->setCheckable(true);
     }
     menu->addSeparator();
@@ -46,6 +46,7 @@ Actions::Actions(QMenuBar& bar) : menuBar(&bar) {
     menu = bar.addMenu("&Time");
     pause = add("pause", "&Pause", "Space");
     takeSnapshot = add("takeSnapshot", "&Take snapshot", "Ctrl+T");
+    setBaseline = add("setBaseline", "Make this the base&line", "Ctrl+B");
     menu->addSeparator();
     using enum Jump::To;
     jumps = {{add("peak", "Go to the pea&k", "P"), Peak},
@@ -73,7 +74,7 @@ void Actions::follow(const Frame& frame) const {
     const auto mode = frame.situation.mode;
     for (auto* action : std::span(pages).subspan(1)) action->setEnabled(mode != Empty);
     if (!frame.snapshots.empty()) pages[variantOf(Page::Snapshots)]->setEnabled(true);
-    for (auto* action : {exportSnapshot, zoomIn, zoomOut, wholeRun, backToLive, filter})
+    for (auto* action : {exportSnapshot, setBaseline, zoomIn, zoomOut, wholeRun, backToLive, filter})
         action->setEnabled(mode != Empty);
     for (auto* action : {close, saveRecording, exportPerfetto}) action->setEnabled(frame.situation.hasProgram);
     for (const auto& [action, to] : jumps) action->setEnabled(frame.situation.hasHistory);

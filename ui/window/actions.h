@@ -33,6 +33,7 @@ struct Actions {
     QAction* dark;
     QAction* pause;
     QAction* takeSnapshot;
+    QAction* setBaseline;
     std::vector<std::pair<QAction*, Jump::To>> jumps;
     QAction* zoomIn;
     QAction* zoomOut;

@@ -1,6 +1,8 @@
 #include "window/main_window.h"
 
+#include "pages/compare_page.h"
 #include "pages/data_pages.h"
+#include "pages/findings_page.h"
 #include "pages/snapshots_page.h"
 #include "theme/text.h"
 #include "window/situation_text.h"
@@ -32,6 +34,7 @@ MainWindow::MainWindow(DemoProgram demo)
     connect(&m_viewTimer, &QTimer::timeout, this, [this] { m_adapter.setView(view()); });
     connect(&m_messageTimer, &QTimer::timeout, this, [this] { m_message->setText({}); });
     connect(&m_navigation, &Navigation::changed, this, &MainWindow::followNavigation);
+    connect(&m_navigation, &Navigation::findingWanted, this, &MainWindow::showFinding);
     connect(&m_navigation, &Navigation::jumpWanted, this, &MainWindow::travel);
     connect(&m_adapter, &MonitorAdapter::frameChanged, this, &MainWindow::showFrame);
     connect(&m_adapter, &MonitorAdapter::noticed, this, &MainWindow::hear);
@@ -60,15 +63,18 @@ void MainWindow::addPages() {
             [this](const std::string& source) { m_adapter.monitor().open(source); });
     connect(snapshots, &SnapshotsPage::exportWanted, this,
             [this](Id number, const QString& name) { m_files.exportSnapshot(number, name); });
-    const std::array<PageWidget*, kPageNames.size()> pages{start,
-                                                           new OverviewPage(m_navigation),
-                                                           new MemoryPage(m_navigation),
-                                                           new LifetimesPage(m_navigation),
-                                                           new StacksPage(m_navigation),
-                                                           new KernelsPage(m_navigation),
-                                                           new CachesPage(m_navigation),
-                                                           new GraphsPage(m_navigation),
-                                                           snapshots};
+    const std::array<PageWidget*, kPageNames.size()> pages{
+        start,
+        new OverviewPage(m_navigation),
+        new MemoryPage(m_navigation),
+        new LifetimesPage(m_navigation),
+        new StacksPage(m_navigation),
+        new KernelsPage(m_navigation),
+        new CachesPage(m_navigation),
+        new GraphsPage(m_navigation),
+        snapshots,
+        new FindingsPage(m_navigation),
+        new ComparePage(m_navigation, m_actions.setBaseline, m_actions.open)};
     for (auto* each : pages) {
         m_pages->addWidget(each);
         connect(each, &PageWidget::viewChanged, &m_viewTimer, qOverload<>(&QTimer::start));
@@ -82,6 +88,7 @@ void MainWindow::layOutParts() {
     rail->setSpacing(4);
     for (auto* action : std::span(m_actions.pages).subspan(1))
         rail->addWidget(makeButton(action, action->text(), "rail"));
+    m_findingsButton = m_rail->findChild<QPushButton*>("showFindingsButton");
     rail->addStretch();
     rail->addWidget(makeButton(m_actions.pages.front(), "Start page", "rail"));
 
@@ -156,6 +163,7 @@ void MainWindow::connectActions() {
     });
     on(m_actions.pause, [&monitor](bool paused) { monitor.setPaused(paused); });
     on(m_actions.takeSnapshot, [&monitor] { monitor.takeSnapshot(); });
+    on(m_actions.setBaseline, [&monitor] { monitor.setBaseline(); });
     on(m_actions.zoomIn, [zoom] { zoom(0.5); });
     on(m_actions.zoomOut, [zoom] { zoom(2); });
     on(m_actions.wholeRun, [this] { m_navigation.setRange(View::kWholeRun, std::nullopt); });
@@ -193,12 +201,27 @@ View MainWindow::view() {
 }
 
 bool MainWindow::isSettled() {
-    return m_adapter.frame()->view == view() && !m_adapter.frame()->situation.work && !isTravelling();
+    return m_adapter.frame()->view == view() && !m_adapter.frame()->situation.work &&
+           !m_adapter.frame()->situation.isDiagnosing && !isTravelling();
 }
 
 void MainWindow::travel(Jump jump) {
     ++m_jumps;
     m_adapter.monitor().travel(jump);
+}
+
+/// What is still held in a live program is shown as it is now.
+void MainWindow::showFinding(const Finding& finding) {
+    const auto& situation = m_adapter.frame()->situation;
+    const bool isOfThePast = finding.kind != FindingKind::LeakedReference || situation.mode != Situation::Mode::Live;
+    if (finding.moment && situation.hasHistory && isOfThePast)
+        travel({.to = Jump::To::Number, .event = *finding.moment});
+    if (finding.device != 0) m_navigation.setDevice(finding.device);
+    m_topBar->filter()->setText(qstr(finding.filter));
+    m_navigation.select(finding.object);
+    auto target = pageFor(finding.object.kind);
+    if (finding.kind == FindingKind::Growth && finding.object.kind == Kind::None) target = Page::Overview;
+    m_navigation.setPage(finding.kind == FindingKind::Misuse ? Page::Lifetimes : target);
 }
 
 /// Work that is over in a moment does not move the page.
@@ -241,6 +264,8 @@ void MainWindow::showFrame(const FramePointer& frame) {
     showWork(*frame);
     if (std::exchange(m_shownWarnings, frame->warnings) != frame->warnings) explainWarnings(*frame, *m_warnings);
     m_status->setText(statusLine(*frame));
+    const auto findings = frame->diagnosis ? frame->diagnosis->findings.size() : 0;
+    m_findingsButton->setText(findings > 0 ? QString("Findings  (%1)").arg(findings) : "Findings");
     m_inspector->setDetails(frame->details);
     if (frame->view.page == m_navigation.view().page) page().showFrame(frame);
 }

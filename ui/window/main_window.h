@@ -53,6 +53,7 @@ private:
     void connectActions();
     void followNavigation();
     void showWork(const Frame& frame);
+    void showFinding(const Finding& finding);
     void hear(const Notice& notice);
     void copy();
     [[nodiscard]] PageWidget& page() const;
@@ -67,6 +68,7 @@ private:
 
     TopBar* m_topBar;
     QWidget* m_rail = new QWidget;
+    QPushButton* m_findingsButton = nullptr;
     Banner* m_problem = new Banner;
     Banner* m_work = new Banner;
     Banner* m_warnings = new Banner;

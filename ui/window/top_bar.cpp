@@ -114,7 +114,8 @@ void TopBar::showFrame(const std::shared_ptr<const Frame>& frame) {
     m_device->setPlainText(device != frame->devices.end() ? qstr(device->text) : "No device");
     m_device->setToolTip(device != frame->devices.end() ? asToolTip(qstr(device->name)) : QString());
     m_device->setEnabled(!frame->devices.empty());
-    m_range->setText(frame->view.end ? qstr(formatDuration(frame->chart.range.span())) : rangeText(frame->view.span));
+    m_range->setText(frame->view.end && frame->view.span != View::kWholeRun ? qstr(formatDuration(frame->view.span))
+                                                                            : rangeText(frame->view.span));
     const bool runs = situation.mode == Situation::Mode::Live || situation.mode == Situation::Mode::Paused;
     m_backToLive->setText(runs ? "Back to live" : "Back to the end");
     m_backToLive->setVisible(runs ? frame->view.end && situation.mode == Situation::Mode::Live

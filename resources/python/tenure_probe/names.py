@@ -8,6 +8,7 @@ import weakref
 from array import array
 from collections.abc import Iterator
 from itertools import chain, compress, starmap
+from operator import attrgetter, itemgetter
 from typing import Any
 
 import torch
@@ -33,6 +34,15 @@ def _address_of(tensor: Any) -> int:
     except (RuntimeError, NotImplementedError):
         return 0
     return address
+
+
+def _addresses_of(tensors: list[Any]) -> array[int]:
+    if {*map(type, tensors)} == {torch.Tensor}:
+        try:
+            return array("Q", map(torch.Tensor.data_ptr, tensors))
+        except RuntimeError:
+            pass  # One is sparse.
+    return array("Q", [0 if tensor is None else _address_of(tensor) for tensor in tensors])
 
 
 def _type_of(tensor: torch.Tensor) -> str:
@@ -94,6 +104,7 @@ class Names:
         """A forked child does not look unprompted, since that would copy every page of its parent's heap."""
         self._known: dict[tuple[str, str, str, int], int] = {}
         self._parameters: dict[int, _Parameter] = {}
+        self._gradient_names: dict[int, tuple[list[int], array[int]]] = {}
         self._weights_named = self._weights_seen = 0
         self._looked_at = self._may_look_at = time.monotonic()
         self._patience = float("inf")
@@ -104,8 +115,11 @@ class Names:
             self._known[key] = self._native.add_name(*map(encoded, key[:3]), category)
         return self._known.get(key, 0)
 
-    def _apply(self, pairs: array[int]) -> None:
-        self._native.apply_names(*words(pairs))
+    def _apply(self, addresses: array[int], names: array[int]) -> None:
+        self._native.apply_names(names.buffer_info()[0], *words(addresses))
+
+    def _apply_pairs(self, pairs: array[int]) -> None:
+        self._apply(pairs[::2], pairs[1::2])
 
     def _look(self) -> None:
         """Searches the whole heap, for at most a hundredth of the time."""
@@ -127,6 +141,7 @@ class Names:
             if (module := root()) is not None:
                 self._name_module(module, parameters)
         self._parameters = parameters
+        self._gradient_names = {}
         self._looked_at = time.monotonic()
         self._may_look_at = self._looked_at + 100 * (time.thread_time() - began)
 
@@ -144,7 +159,7 @@ class Names:
         for address, ((name, tensor), *others) in storages.items():
             title = f"{name} and {len(others)} more" if others else name
             pairs.extend((address, self._name(title, None if others else tensor, owner, _WEIGHTS)))
-        self._apply(pairs)
+        self._apply_pairs(pairs)
 
     def poll(self, is_last: bool) -> None:
         """Looks when a model has been made, moved or loaded; and until there is an optimizer, now and then anyway."""
@@ -165,20 +180,25 @@ class Names:
             self._look()
         if id(tensor) not in self._parameters:
             loose = self._parameters[id(tensor)] = _Parameter(f"parameter {place}", "loose parameters")
-            self._apply(array("Q", (_address_of(tensor), self._name(loose.name, tensor, loose.owner, _WEIGHTS))))
+            self._apply_pairs(array("Q", (_address_of(tensor), self._name(loose.name, tensor, loose.owner, _WEIGHTS))))
         return self._parameters[id(tensor)]
 
+    def _gradient_name(self, tensor: torch.Tensor, place: int) -> int:
+        parameter = self._parameters.get(id(tensor)) or self._parameter(tensor, place)
+        if not parameter.gradient:
+            parameter.gradient = self._name(parameter.name + ".grad", tensor, parameter.owner, _GRADIENTS)
+        return parameter.gradient
+
     def name_gradients(self, optimizer: torch.optim.Optimizer) -> None:
-        pairs = array("Q")
-        for place, tensor in enumerate(chain.from_iterable(group["params"] for group in optimizer.param_groups)):
-            parameter = self._parameters.get(id(tensor)) or self._parameter(tensor, place)
-            gradient = tensor.grad
-            if gradient is not None:
-                if not parameter.gradient:
-                    parameter.gradient = self._name(parameter.name + ".grad", gradient, parameter.owner, _GRADIENTS)
-                pairs.append(_address_of(gradient))
-                pairs.append(parameter.gradient)
-        self._apply(pairs)
+        """Runs in every step, so while the parameters stay the same it has no loop in Python."""
+        tensors = [*chain.from_iterable(map(itemgetter("params"), optimizer.param_groups))]
+        identities = [*map(id, tensors)]
+        known, names = self._gradient_names.get(id(optimizer), (None, array("Q")))
+        if known != identities:
+            names = array("Q", [self._gradient_name(tensor, place) for place, tensor in enumerate(tensors)])
+            self._gradient_names[id(optimizer)] = identities, names
+        gradients = [*map(attrgetter("grad"), tensors)]
+        self._apply(_addresses_of(gradients), names)
 
     def name_state(self, optimizer: torch.optim.Optimizer) -> None:
         pairs = array("Q")
@@ -190,4 +210,4 @@ class Names:
             for key, value in state.items():
                 if isinstance(value, torch.Tensor):
                     pairs.extend((_address_of(value), self._name(f"{parameter.name}.{key}", value, owner, _OPTIMIZER)))
-        self._apply(pairs)
+        self._apply_pairs(pairs)

@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 
-from .native import Native, encoded
+from .native import Native
 
 # torch.compile takes this for a constant, and so compiles none of the probe's code into the program's graphs.
 is_compiling: Callable[[], bool] = getattr(getattr(torch, "compiler", None), "is_compiling", bool)
@@ -23,13 +23,13 @@ def install(native: Native) -> None:
     def enter_and_open(self: Any) -> Any:
         entered = enter(self)
         if not is_compiling():
-            self._tenure_span = native.open_span(encoded(self.name))
+            self._tenure_span = native.open_span(self.name)
         return entered
 
     @functools.wraps(leave)
     def close_and_leave(self: Any, *arguments: Any, **keywords: Any) -> Any:
         if not is_compiling():
-            native.close_span(vars(self).pop("_tenure_span", 0))
+            native.close_span(getattr(self, "_tenure_span", 0))
         return leave(self, *arguments, **keywords)
 
     ranges.__enter__, ranges.__exit__ = enter_and_open, close_and_leave

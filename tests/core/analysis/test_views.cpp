@@ -3,7 +3,7 @@
 
 #include <tenure/analysis/charts.h>
 #include <tenure/analysis/details.h>
-#include <tenure/analysis/findings.h>
+#include <tenure/analysis/diagnosis/diagnose.h>
 #include <tenure/analysis/occupancy.h>
 #include <tenure/analysis/table_query.h>
 
@@ -146,13 +146,13 @@ private slots:
         const auto lease = builder.hold(Role::Lease, builder.owner("client"), handedOn);
         builder.advance(5 * kSecond);
         builder.close(gone);
-        QVERIFY(findProblems(Scene(builder.trace)).empty());
+        QVERIFY(diagnose(Scene(builder.trace)).findings.empty());
         builder.advance(kSecond);
-        QCOMPARE(findProblems(Scene(builder.trace)).at(0).summary,
+        QCOMPARE(diagnose(Scene(builder.trace)).findings.at(0).summary,
                  "“summariser” was closed at 0:05 and still holds 3 references to the kernel pool_f32.");
         QVERIFY(contains(need(describe(Scene(builder.trace), {Kind::Kernel, kernel})).warning, "stays loaded"));
         builder.drop(Kind::Hold, lease);
-        QVERIFY(contains(findProblems(Scene(builder.trace)).at(0).summary, " and 1 tensor (4 KiB)."));
+        QVERIFY(contains(diagnose(Scene(builder.trace)).findings.at(0).summary, " and 1 tensor (4 KiB)."));
     }
 
     void outOfMemoryGetsItsVerdict() {
@@ -165,7 +165,7 @@ private slots:
                           .key = deviceFree,
                           .amount = request,
                           .kind = Kind::OutOfMemory});
-            return findProblems(Scene(builder.trace)).at(0).verdict;
+            return diagnose(Scene(builder.trace)).findings.at(0).verdict;
         };
         QCOMPARE(verdict(100, 80, 30, 890), "fragmented");
         QCOMPARE(verdict(200, 80, 30, 890), "full");

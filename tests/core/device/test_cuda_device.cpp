@@ -4,7 +4,7 @@
 #include "support/devices.h"
 #include "support/watching.h"
 
-#include <tenure/analysis/findings.h>
+#include <tenure/analysis/diagnosis/diagnose.h>
 #include <tenure/device/cuda/cuda_module.h>
 #include <tenure/trace/capacity.h>
 
@@ -156,7 +156,7 @@ private slots:
         QCOMPARE(shares().total(), fake::kCapacityBytes);
 
         QVERIFY(failsWith(pool.allocate({}, 100 * kMiB, BlockLabel("crowded out")), ErrorCode::OutOfMemory));
-        QVERIFY(std::ranges::any_of(findProblems(Scene(watcher.catchUp())), [](const Finding& finding) {
+        QVERIFY(std::ranges::any_of(diagnose(Scene(watcher.catchUp())).findings, [](const Finding& finding) {
             return contains(finding.summary, "crowded out") && finding.verdict == "outside_pool";
         }));
     }
@@ -169,7 +169,7 @@ private slots:
         Child demo("tenure-demo", {"--scenario", "out-of-memory", "--flat-out"}, {"LD_LIBRARY_PATH=" + driverFolder()});
         QVERIFY(contains(demo.nextLine(), "on cuda:0 (Test GPU 0), because it is the first GPU"));
         Watcher watcher(demo.id());
-        QTRY_VERIFY_WITH_TIMEOUT(!findProblems(Scene(watcher.catchUp())).empty(), 200'000);
+        QTRY_VERIFY_WITH_TIMEOUT(!diagnose(Scene(watcher.catchUp())).findings.empty(), 200'000);
         // The monitor has no driver to load, and needs none.
         Child report("tenure", {"report", "--json", QString::number(demo.id())});
         QCOMPARE(report.finish(), 0);
@@ -188,7 +188,8 @@ private slots:
         QCOMPARE(QProcess::execute("tar", {"xzf", archive, "-C", folder.c_str()}), 0);
         const auto script = QDir(QCoreApplication::applicationDirPath())
                                 .relativeFilePath((folder + "/tenure-gpu-check/run.sh").c_str());
-        const QStringList variables{"LD_LIBRARY_PATH=" + driverFolder(), "PATH=/usr/bin:/bin", "COMPUTE_SANITIZER="};
+        const QStringList variables{"LD_LIBRARY_PATH=" + driverFolder(), "PATH=/usr/bin:/bin",
+                                    "COMPUTE_SANITIZER=", "TENURE_PYTHON=false"};
         Child run(script, {"1"}, variables);
         const int status = run.finish();
         const auto table = run.output();

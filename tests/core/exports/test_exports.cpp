@@ -93,7 +93,7 @@ private slots:
         QCOMPARE(scene.state.metric(scene.device, Metric::PeakLiveBytes),
                  static_cast<std::uint64_t>(device["peak_live_bytes"].toInteger()));
         QCOMPARE(std::ssize(scene.state.rows(Kind::Kernel)), stored["kernels"].toArray().size());
-        QCOMPARE(findProblems(scene).at(0).summary, stored["findings"][0]["summary"].toString().toStdString());
+        QCOMPARE(diagnose(scene).findings.at(0).summary, stored["findings"][0]["summary"].toString().toStdString());
         QVERIFY(!trace.timeline.of(Track::Memory, scene.device).latest().empty());
     }
 

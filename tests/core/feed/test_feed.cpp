@@ -1,7 +1,7 @@
 #include "support/show_everything.h"
 #include "support/watching.h"
 
-#include <tenure/analysis/findings.h>
+#include <tenure/analysis/diagnosis/diagnose.h>
 #include <tenure/analysis/occupancy.h>
 #include <tenure/exports/json.h>
 #include <tenure/exports/report.h>

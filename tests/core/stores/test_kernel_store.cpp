@@ -4,6 +4,8 @@
 #include <future>
 #include <latch>
 
+#include <thread>
+
 namespace tenure::test {
 
 class TestKernelStore : public QObject {

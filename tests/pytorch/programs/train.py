@@ -3,8 +3,9 @@
 import contextlib
 import json
 import os
+import statistics
 import sys
-import time
+import timeit
 
 import torch
 from torch import nn
@@ -45,10 +46,8 @@ with profiler if mode == "profiled" else contextlib.nullcontext(), torch.profile
 
 if "timed" in mode:
     with profiler if "profiled" in mode else contextlib.nullcontext():
-        began = time.perf_counter()
-        for _ in range(steps):
-            step(model, optimizer)
-        print((time.perf_counter() - began) / steps, flush=True)
+        times = timeit.repeat(lambda: step(model, optimizer), "gc.enable()", repeat=steps // 50, number=50)
+        print(statistics.median(times) / 50, flush=True)
         if "profiled" in mode:
             os._exit(0)  # Stopping the profiler takes longer than the steps did, and is not counted.
 elif mode == "profiled":

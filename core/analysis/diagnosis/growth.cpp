@@ -1,0 +1,293 @@
+#include <tenure/analysis/diagnosis/detectors.h>
+#include <tenure/analysis/diagnosis/stretches.h>
+
+#include <fmt/core.h>
+
+#include <bitset>
+
+namespace tenure {
+namespace {
+
+/// Blocks of one device and category that share a holder, or a call site.
+struct Group {
+    Id device = 0;
+    std::size_t category = 0;
+    bool isBySite = false;
+    std::string name;
+
+    auto operator<=>(const Group&) const = default;
+};
+
+/// What was held at one of a stretch's moments.
+struct Level {
+    Time time = 0;
+    std::uint64_t step = 0;
+    std::map<Group, Tally> groups;
+    std::optional<std::uint64_t> residentBytes;
+};
+
+struct Grower {
+    Group group;
+    double bytes = 0; ///< Gained within the stretch, as are the blocks.
+    double blocks = 0;
+    Tally held;
+    std::bitset<16> windows; ///< Those from which blocks have survived.
+    double survivorBytes = 0;
+    const Row* oldest = nullptr; ///< Of the survivors.
+};
+
+std::array<Group, 2> groupsOf(const Scene& scene, const Holding& holding) {
+    return {
+        Group{holding.device, holding.category, false, scene.holderName(holding)},
+        Group{holding.device, holding.category, true, holding.owner != 0 ? scene.trace.site(holding.stack).name : ""}};
+}
+
+class GrowthSearch {
+public:
+    GrowthSearch(const Scene& scene, const Stretch& stretch)
+        : m_stretch(stretch), m_last(stretch.moments.size() - 1),
+          m_end(scene.trace.history.seek(stretch.moments.back())), m_scene(scene.trace, m_end), m_levels(m_last + 1) {}
+
+    void run(std::vector<Finding>& findings) {
+        std::map<Id, std::vector<Grower>> byDevice;
+        for (const auto& grower : growers()) byDevice[grower.group.device].push_back(grower);
+        for (auto& [device, found] : byDevice) {
+            // Owners with names of their own, such as numbered requests, show only by the site that they share.
+            if (std::ranges::any_of(found, [](const Grower& each) { return !each.group.isBySite; }))
+                std::erase_if(found, [](const Grower& each) { return each.group.isBySite; });
+            std::ranges::stable_sort(found, std::greater(), &Grower::bytes);
+            findings.push_back(explain(found));
+        }
+        if (byDevice.empty() && growsOutsideTensors()) findings.push_back(explainOutside());
+    }
+
+private:
+    const Level& level(std::size_t index) {
+        if (m_levels[index]) return *m_levels[index];
+        const auto earlier = index == m_last ? Moment() : m_scene.trace.history.seek(m_stretch.moments[index]);
+        const Scene then(m_scene.trace, index == m_last ? m_end : earlier);
+        Level found{then.now,
+                    then.journal.steps.empty() ? 0 : then.journal.steps.back().amount,
+                    {},
+                    then.state.metric(then.residentHost(), Metric::ResidentBytes)};
+        for (const auto& [holding, tally] : then.state.holdings()) {
+            for (const auto& group : groupsOf(then, holding)) {
+                if (!group.name.empty()) found.groups[group] += tally;
+            }
+        }
+        return m_levels[index].emplace(std::move(found));
+    }
+
+    Tally tallyAt(std::size_t index, const Group& group) {
+        const auto* tally = lookUp(level(index).groups, group);
+        return tally != nullptr ? *tally : Tally();
+    }
+
+    /// How much work the program has done, by the steadiest measure that it has.
+    double progressAt(std::size_t index) {
+        if (m_stretch.rhythm == Stretch::Rhythm::None) return static_cast<double>(level(index).time);
+        return static_cast<double>(hasCountedSteps() ? level(index).step : m_stretch.moments[index]);
+    }
+
+    /// A program may number its steps anew in each epoch.
+    bool hasCountedSteps() {
+        return m_stretch.rhythm == Stretch::Rhythm::Steps && level(0).step < level(m_last / 3).step &&
+               level(m_last / 3).step < level(2 * m_last / 3).step && level(2 * m_last / 3).step < level(m_last).step;
+    }
+
+    /// It rises in each third, and has not slowed as a cache does that is nearly full.
+    template <typename ValueAt> bool keepsRising(ValueAt valueAt) {
+        const std::array<std::size_t, 4> cuts{0, m_last / 3, 2 * m_last / 3, m_last};
+        const auto rateIn = [&](std::size_t third) {
+            return (static_cast<double>(valueAt(cuts.at(third + 1))) - static_cast<double>(valueAt(cuts.at(third)))) /
+                   std::max(progressAt(cuts.at(third + 1)) - progressAt(cuts.at(third)), 1.0);
+        };
+        return valueAt(m_last) > valueAt(0) && rateIn(2) > 0 && rateIn(1) > 0 && rateIn(0) > 0 &&
+               rateIn(2) >= 0.4 * rateIn(0);
+    }
+
+    template <typename ValueAt> std::size_t windowsThatRise(ValueAt valueAt) {
+        std::size_t count = 0;
+        for (std::size_t window = 0; window < m_last; ++window) count += valueAt(window + 1) > valueAt(window) ? 1 : 0;
+        return count;
+    }
+
+    /// Without a rhythm, a model that is loading, or one pass through its layers, would look like a leak.
+    [[nodiscard]] bool canJudge(const Group& group) const {
+        const auto category = static_cast<Category>(group.category);
+        const bool byLayer =
+            category == Category::Optimizer || category == Category::Gradients || category == Category::Activations;
+        return m_stretch.rhythm != Stretch::Rhythm::None ||
+               (category != Category::Weights && (!byLayer || m_scene.trace.process.origin == Origin::Library));
+    }
+
+    std::vector<Grower> growers() {
+        std::map<Group, Grower> rising;
+        for (const auto& [key, held] : level(m_last).groups) {
+            const auto& group = key;
+            if (!canJudge(group) || !keepsRising([&](std::size_t index) { return tallyAt(index, group).bytes; }))
+                continue;
+            const auto first = tallyAt(0, group);
+            rising[group] = {group, static_cast<double>(held.bytes - first.bytes),
+                             static_cast<double>(held.count) - static_cast<double>(first.count), held};
+        }
+        if (rising.empty()) return {};
+
+        std::vector<Time> times;
+        times.reserve(m_last);
+        for (std::size_t index = 0; index < m_last; ++index) times.push_back(level(index).time);
+        HashMap<Holding, std::array<Grower*, 2>> growersOf;
+        for (const auto& [holding, tally] : m_end.state.holdings()) {
+            const auto groups = groupsOf(m_scene, holding);
+            growersOf[holding] = {lookUp(rising, groups[0]), lookUp(rising, groups[1])};
+        }
+        for (const auto& [id, block] : m_end.state.rows(Kind::Block)) {
+            const auto window = std::ranges::lower_bound(times, block.since) - times.begin();
+            for (auto* grower : growersOf[Holding::of(m_end.state.deviceOf(block), block)]) {
+                if (grower == nullptr || window == 0) continue;
+                grower->windows.set(static_cast<std::size_t>(window - 1));
+                grower->survivorBytes += static_cast<double>(block.amount);
+                if (grower->oldest == nullptr || block.id < grower->oldest->id) grower->oldest = &block;
+            }
+        }
+
+        std::vector<Grower> found;
+        for (const auto& [group, grower] : rising) {
+            if (isLeak(grower)) found.push_back(grower);
+        }
+        return found;
+    }
+
+    /// Blocks survive from early and late, and add to the old ones more than they replace them. Or one block is
+    /// replaced by a larger one every time.
+    bool isLeak(const Grower& grower) {
+        const auto bytesAt = [&](std::size_t index) { return tallyAt(index, grower.group).bytes; };
+        const auto windows = grower.windows.count();
+        const bool fromEarly = (grower.windows.to_ulong() & ((1UL << (m_last / 3)) - 1)) != 0;
+        const bool hasStopped =
+            windows == m_last && static_cast<double>(bytesAt(m_last)) - static_cast<double>(bytesAt(m_last - 1)) <
+                                     grower.bytes / static_cast<double>(m_last) / 8;
+        const bool accumulates = fromEarly && windows >= std::min<std::size_t>(m_last, 5) &&
+                                 2 * grower.bytes >= grower.survivorBytes && !hasStopped;
+        const bool swells = m_stretch.rhythm == Stretch::Rhythm::Steps && m_last >= 8 && grower.oldest != nullptr &&
+                            windowsThatRise(bytesAt) == m_last;
+        return accumulates || swells;
+    }
+
+    /// The C library's heap drifts, so this asks for more than of tensors.
+    bool growsOutsideTensors() {
+        const auto bytesAt = [&](std::size_t index) { return level(index).residentBytes.value_or(0); };
+        return m_stretch.rhythm != Stretch::Rhythm::None && m_last >= 8 && bytesAt(0) > 0 &&
+               bytesAt(m_last) >= bytesAt(0) + (1 << 20) && keepsRising(bytesAt) &&
+               windowsThatRise(bytesAt) >= m_last - 1;
+    }
+
+    [[nodiscard]] double seconds() {
+        return std::max(static_cast<double>(level(m_last).time - level(0).time) / kSecond, 1e-9);
+    }
+
+    /// "12 KiB a step".
+    std::string rateOf(double gain, bool isBytes) {
+        const bool inSteps = hasCountedSteps();
+        const bool inEvents = !inSteps && !m_scene.trace.process.hasTimes();
+        auto rate = gain / (inSteps ? static_cast<double>(level(m_last).step - level(0).step) : seconds());
+        if (inEvents) rate /= 1000;
+        const auto* unit = inEvents ? " in 1,000 events" : " a second";
+        const auto whole = static_cast<std::uint64_t>(std::clamp(std::round(rate), 1.0, 1e18));
+        return (isBytes ? formatBytes(whole) : fmt::format("{:.{}f} tensors", rate, rate < 10 ? 2 : 0)) +
+               (inSteps ? " a step" : unit);
+    }
+
+    std::string untilFull(Id device, double gainedBytes) {
+        const auto* row = m_end.state.find(Kind::Device, device);
+        if (row == nullptr || row->amount == 0) return {};
+        const auto taken =
+            m_end.observedOn(device).peakLiveBytes + m_end.state.metric(device, Metric::OutsideBytes).value_or(0);
+        const auto left = static_cast<double>(row->amount - std::min(row->amount, taken)) / gainedBytes * seconds();
+        return fmt::format(", which fills {} in {}", Scene::keyOf(*row).text(),
+                           left > 1e8 ? "years" : formatDuration(static_cast<Time>(left * kSecond)));
+    }
+
+    Finding explain(const std::vector<Grower>& found) {
+        const auto& largest = found.front();
+        Finding finding{.kind = FindingKind::Growth,
+                        .culprit = largest.group.name,
+                        .object = {Kind::Block, largest.oldest->id},
+                        .device = largest.group.device,
+                        .moment = m_end.events,
+                        .filter = largest.group.name};
+        double bytes = 0;
+        for (const auto& grower : found) {
+            bytes += grower.bytes;
+            if (finding.evidence.size() == 8) continue;
+            finding.evidence.push_back(
+                {"What grows", grower.group.name + " · " + std::string(kCategoryNames.at(grower.group.category)),
+                 rateOf(grower.bytes, true) + (grower.blocks > 0 ? ", " + rateOf(grower.blocks, false) : "")});
+        }
+        const auto& site = m_scene.trace.site(largest.oldest->stack);
+        for (const auto frame : std::span(site.frames).first(std::min<std::size_t>(site.frames.size(), 8)))
+            finding.evidence.push_back({"Allocated at", std::string(frame), {}});
+        finding.evidence.push_back(
+            {"Judged", "from " + m_scene.when(level(0).time) + " to " + m_scene.when(m_end.now), {}});
+
+        constexpr std::array<const char*, kCategories> kKinds{"",          "weight ",     "optimizer ", "KV cache ",
+                                                              "gradient ", "activation ", "input ",     "result "};
+        const bool isOwner = largest.oldest->owner != 0 && !largest.group.isBySite;
+        const auto category = static_cast<Category>(largest.group.category);
+        auto subject =
+            isOwner ? "The " + std::string(kKinds.at(largest.group.category)) + "memory of " + quote(largest.group.name)
+                    : "Memory from " + largest.group.name + callerOf(*largest.oldest, largest.group.name);
+        if (found.size() > 1) subject += ", with " + formatCount(found.size() - 1, "other place") + ",";
+        Tally held;
+        for (const auto& grower : found) held += grower.held;
+        finding.summary =
+            fmt::format("{} grows by {} and has reached {} in {}{}.", subject, rateOf(bytes, true),
+                        formatBytes(held.bytes), formatCount(held.count, "tensor"), untilFull(finding.device, bytes));
+        if (category == Category::Activations && m_scene.trace.process.origin != Origin::Library)
+            finding.advice = "Something keeps each result, and with it any autograd graph. Keep loss.item() or "
+                             ".detach().cpu(), and evaluate under torch.no_grad().";
+        return finding;
+    }
+
+    /// The line that called the model, since that is where a loop keeps what it returns.
+    [[nodiscard]] std::string callerOf(const Row& block, const std::string& name) const {
+        const auto& frames = m_scene.trace.site(block.stack).frames;
+        const auto forward = std::find_if(frames.rbegin(), frames.rend(),
+                                          [](std::string_view frame) { return frame.starts_with("forward ("); });
+        if (forward == frames.rend() || forward == frames.rbegin() ||
+            name.find(*std::prev(forward)) != std::string::npos)
+            return {};
+        return ", called by " + std::string(*std::prev(forward));
+    }
+
+    Finding explainOutside() {
+        const auto first = *level(0).residentBytes;
+        const auto last = *level(m_last).residentBytes;
+        return {.kind = FindingKind::Growth,
+                .summary = fmt::format("The process grows outside tensors by {}, and has reached {} there.",
+                                       rateOf(static_cast<double>(last - first), true), formatBytes(last)),
+                .culprit = "outside tensors",
+                .evidence = {{"Resident outside tensors", "at " + m_scene.when(level(0).time), formatBytes(first)},
+                             {"Resident outside tensors", "at " + m_scene.when(m_end.now), formatBytes(last)}},
+                .advice = "A sum such as total += loss keeps every step's autograd graph; add loss.item() instead. "
+                          "Otherwise look for a list or cache that grows.",
+                .device = m_scene.residentHost(),
+                .moment = m_end.events};
+    }
+
+    const Stretch& m_stretch;
+    std::size_t m_last;
+    Moment m_end;
+    Scene m_scene;
+    std::vector<std::optional<Level>> m_levels;
+};
+
+} // namespace
+
+void findGrowth(const Scene& scene, Diagnosis& diagnosis) {
+    const auto stretches = stretchesOf(scene);
+    for (const auto& stretch : stretches) GrowthSearch(scene, stretch).run(diagnosis.findings);
+    if (stretches.empty()) diagnosis.unanswered.push_back({FindingKind::Growth, whyTooShort(scene)});
+}
+
+} // namespace tenure
