@@ -35,7 +35,7 @@ std::optional<std::uint64_t> previousWhere(const Trace& trace, std::uint64_t fro
     trace.history.readBackwards(
         trace.firstMoment(), std::max<std::uint64_t>(from, 1) - 1,
         [&](std::uint64_t before, Events events) {
-            const auto event = std::find_if(events.rbegin(), events.rend(), wanted);
+            const auto event = std::ranges::find_if(events.rbegin(), events.rend(), wanted);
             if (event != events.rend()) found = before + static_cast<std::uint64_t>(events.rend() - event);
             return !found;
         },

@@ -19,8 +19,8 @@ Diagnoser::Answer Diagnoser::ask(const std::shared_ptr<const Trace>& trace, bool
             try {
                 *diagnosis = diagnose(Scene(*still));
             } catch (const std::exception& error) {
-                for (std::uint8_t kind = 0; kind < kFindingKeys.size(); ++kind)
-                    diagnosis->unanswered.push_back({FindingKind{kind}, error.what()});
+                for (std::size_t kind = 0; kind < kFindingKeys.size(); ++kind)
+                    diagnosis->unanswered.push_back({static_cast<FindingKind>(kind), error.what()});
             }
             {
                 const std::scoped_lock done(m_mutex);

@@ -71,7 +71,7 @@ const Layout* layout() {
         if (known == kLayouts.end() || version.find("free-threading") != std::string_view::npos) return nullptr;
         const auto* type = static_cast<Address>(python->codeType);
         constexpr int kTypeNameOffset = 24;
-        if (!isMapped(read(type, kTypeNameOffset)) || std::strncmp(read(type, kTypeNameOffset), "code", 5) != 0)
+        if (!isMapped(read(type, kTypeNameOffset)) || std::strcmp(read(type, kTypeNameOffset), "code") != 0)
             return nullptr;
         std::atomic_ref dealloc(
             *reinterpret_cast<void (**)(void*)>(static_cast<char*>(python->codeType) + kDeallocOffset));

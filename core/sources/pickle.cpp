@@ -45,28 +45,28 @@ enum class Opcode : std::uint8_t {
     SetItems = 'u',
     EmptyDict = '}',
     Proto = 0x80,
-    NewObj,
-    Ext1,
-    Ext2,
-    Ext4,
-    Tuple1,
-    Tuple2,
-    Tuple3,
-    NewTrue,
-    NewFalse,
-    Long1,
-    Long4,
-    ShortBinUnicode,
-    BinUnicode8,
-    BinBytes8,
-    EmptySet,
-    AddItems,
-    FrozenSet,
-    NewObjEx,
-    StackGlobal,
-    Memoize,
-    Frame,
-    ByteArray8,
+    NewObj = 0x81,
+    Ext1 = 0x82,
+    Ext2 = 0x83,
+    Ext4 = 0x84,
+    Tuple1 = 0x85,
+    Tuple2 = 0x86,
+    Tuple3 = 0x87,
+    NewTrue = 0x88,
+    NewFalse = 0x89,
+    Long1 = 0x8A,
+    Long4 = 0x8B,
+    ShortBinUnicode = 0x8C,
+    BinUnicode8 = 0x8D,
+    BinBytes8 = 0x8E,
+    EmptySet = 0x8F,
+    AddItems = 0x90,
+    FrozenSet = 0x91,
+    NewObjEx = 0x92,
+    StackGlobal = 0x93,
+    Memoize = 0x94,
+    Frame = 0x95,
+    ByteArray8 = 0x96,
 };
 
 /// Completes "PATH ...".
@@ -321,7 +321,7 @@ private:
         if (runs.size() == std::numeric_limits<std::uint32_t>::max()) damaged("too many values");
         if (run == 0) {
             auto* copy = static_cast<Value*>(m_document.m_arena->allocate(values.size_bytes(), alignof(Value)));
-            std::uninitialized_copy(values.begin(), values.end(), copy);
+            std::ranges::uninitialized_copy(values, std::span(copy, values.size()));
             run = static_cast<std::uint32_t>(runs.size());
             runs.emplace_back(copy, values.size());
             return;

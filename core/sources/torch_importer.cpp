@@ -30,7 +30,7 @@ Importer::Entry Importer::entryOf(pickle::Value event) {
     const auto start = document.integer(address);
     const auto bytes = document.integer(size);
     if (action != Action::Other && (!bytes || *bytes >> 56 != 0 || (!start && action != Action::OutOfMemory)))
-        throw NotASnapshot{"is a damaged memory snapshot: an event has no usable \"addr\" or \"size\""};
+        throw NotASnapshot{R"(is a damaged memory snapshot: an event has no usable "addr" or "size")"};
     return {action,
             start.value_or(0),
             bytes.value_or(0),

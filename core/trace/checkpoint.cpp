@@ -31,7 +31,7 @@ template <typename T> void restore(ByteReader& in, T& value) {
         value.resize(in.number());
         for (auto& item : value) restore(in, item);
     } else {
-        std::memcpy(&value, in.take(sizeof value).data(), sizeof value);
+        in.take(sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
     }
 }
 

@@ -71,9 +71,8 @@ private slots:
         const auto before = operatorsOf(recordDemo("small", thrash));
         const auto curve = before["what_if"].toArray();
         for (const auto capacity : {before["recommended_capacity"].toInteger(), qint64{250}}) {
-            const QJsonValue point = *std::find_if(curve.begin(), curve.end(), [&](const QJsonValue& each) {
-                return each["capacity"].toInteger() == capacity;
-            });
+            QJsonValue point;
+            for (const QJsonValue each : curve) point = each["capacity"].toInteger() == capacity ? each : point;
             const auto after =
                 operatorsOf(recordDemo("other", thrash + QStringList{"--cache-capacity", QString::number(capacity)}));
             QVERIFY(std::abs(after["hit_rate"].toDouble() - point["hit_rate"].toDouble()) < 0.02);

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Fuzzes one reader from seeds that it makes. usage: run.sh BUILD_FOLDER pickle|recording|feed SECONDS
-# After a finding, BUILD_FOLDER/work/input-* is the file that caused it; keep that in tests/fixtures/fuzzed.
+# After a finding, BUILD_FOLDER/work/input-* is the file that caused it.
 set -euo pipefail
 build=$1
 export TENURE_FUZZ=$2

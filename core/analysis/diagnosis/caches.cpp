@@ -22,7 +22,7 @@ struct Lookups {
     };
 
     std::vector<std::uint64_t> hashes;
-    std::vector<bool> missed;
+    std::deque<bool> missed;
     HashMap<std::uint64_t, Key> keys;
 };
 
@@ -51,7 +51,7 @@ std::map<Id, Lookups> readLookups(const Scene& scene) {
         History::only(Kind::Lookup));
     for (auto& [id, lookups] : caches) {
         std::ranges::reverse(lookups.hashes);
-        std::reverse(lookups.missed.begin(), lookups.missed.end());
+        std::ranges::reverse(lookups.missed);
     }
     return caches;
 }

@@ -113,8 +113,8 @@ Diagnosis diagnose(const Scene& scene) {
     std::ranges::stable_sort(findings, {}, &Finding::kind);
 
     auto doubts = std::exchange(diagnosis.unanswered, {});
-    for (std::uint8_t number = 0; number < kFindingKeys.size(); ++number) {
-        const FindingKind kind{number};
+    for (std::size_t number = 0; number < kFindingKeys.size(); ++number) {
+        const auto kind = static_cast<FindingKind>(number);
         auto why = blindSpot(scene, kind);
         if (const auto doubt = std::ranges::find(doubts, kind, &Unanswered::kind); why.empty() && doubt != doubts.end())
             why = doubt->why;

@@ -3,7 +3,8 @@
 
 #include <fmt/core.h>
 
-#include <bitset>
+#include <numeric>
+#include <ranges>
 
 namespace tenure {
 namespace {
@@ -31,9 +32,16 @@ struct Grower {
     double bytes = 0; ///< Gained within the stretch, as are the blocks.
     double blocks = 0;
     Tally held;
-    std::bitset<16> windows; ///< Those from which blocks have survived.
-    double survivorBytes = 0;
-    const Row* oldest = nullptr; ///< Of the survivors.
+    /// The bytes still held at the end, by the window in which they were allocated; first those from before the
+    /// stretch.
+    std::array<std::uint64_t, 16> survivors{};
+    const Row* oldest = nullptr; ///< Of those from within it.
+    std::uint64_t earlyBytesBefore =
+        0; ///< Allocated up to the end of the first third, and held one window before the end.
+
+    [[nodiscard]] double survivorsOf(std::size_t from, std::size_t to) const {
+        return std::accumulate(survivors.begin() + from, survivors.begin() + to, 0.0);
+    }
 };
 
 std::array<Group, 2> groupsOf(const Scene& scene, const Holding& holding) {
@@ -121,57 +129,89 @@ private:
                (category != Category::Weights && (!byLayer || m_scene.trace.process.origin == Origin::Library));
     }
 
-    std::vector<Grower> growers() {
-        std::map<Group, Grower> rising;
-        for (const auto& [key, held] : level(m_last).groups) {
-            const auto& group = key;
-            if (!canJudge(group) || !keepsRising([&](std::size_t index) { return tallyAt(index, group).bytes; }))
-                continue;
-            const auto first = tallyAt(0, group);
-            rising[group] = {group, static_cast<double>(held.bytes - first.bytes),
-                             static_cast<double>(held.count) - static_cast<double>(first.count), held};
-        }
-        if (rising.empty()) return {};
-
-        std::vector<Time> times;
-        times.reserve(m_last);
-        for (std::size_t index = 0; index < m_last; ++index) times.push_back(level(index).time);
+    /// Gives each of a moment's blocks to the growers that it belongs to.
+    template <typename Use> void eachBlock(const Moment& moment, std::map<Group, Grower>& growers, Use use) {
+        const Scene then(m_scene.trace, moment);
         HashMap<Holding, std::array<Grower*, 2>> growersOf;
-        for (const auto& [holding, tally] : m_end.state.holdings()) {
-            const auto groups = groupsOf(m_scene, holding);
-            growersOf[holding] = {lookUp(rising, groups[0]), lookUp(rising, groups[1])};
+        for (const auto& [holding, tally] : moment.state.holdings()) {
+            const auto groups = groupsOf(then, holding);
+            growersOf[holding] = {lookUp(growers, groups[0]), lookUp(growers, groups[1])};
         }
-        for (const auto& [id, block] : m_end.state.rows(Kind::Block)) {
-            const auto window = std::ranges::lower_bound(times, block.since) - times.begin();
-            for (auto* grower : growersOf[Holding::of(m_end.state.deviceOf(block), block)]) {
-                if (grower == nullptr || window == 0) continue;
-                grower->windows.set(static_cast<std::size_t>(window - 1));
-                grower->survivorBytes += static_cast<double>(block.amount);
-                if (grower->oldest == nullptr || block.id < grower->oldest->id) grower->oldest = &block;
+        for (const auto& [id, block] : moment.state.rows(Kind::Block)) {
+            for (auto* grower : growersOf[Holding::of(moment.state.deviceOf(block), block)]) {
+                if (grower != nullptr) use(*grower, block);
             }
         }
+    }
+
+    std::vector<Grower> growers() {
+        std::map<Group, Grower> risen;
+        for (const auto& [group, held] : level(m_last).groups) {
+            const auto first = tallyAt(0, group);
+            if (canJudge(group) && held.bytes > first.bytes)
+                risen[group] = {group, static_cast<double>(held.bytes - first.bytes),
+                                static_cast<double>(held.count) - static_cast<double>(first.count), held};
+        }
+        if (risen.empty()) return {};
+
+        std::vector<Time> times;
+        for (const auto moment : std::span(m_stretch.moments).first(m_last)) {
+            m_scene.trace.history.read(moment - 1, moment, [&](std::uint64_t, std::span<const Event> events) {
+                times.push_back(events.front().time);
+                return false;
+            });
+        }
+        eachBlock(m_end, risen, [&](Grower& grower, const Row& block) {
+            const auto window = static_cast<std::size_t>(std::ranges::lower_bound(times, block.since) - times.begin());
+            grower.survivors.at(window) += block.amount;
+            if (window > 0 && (grower.oldest == nullptr || block.id < grower.oldest->id)) grower.oldest = &block;
+        });
 
         std::vector<Grower> found;
-        for (const auto& [group, grower] : rising) {
-            if (isLeak(grower)) found.push_back(grower);
+        std::erase_if(risen, [&](const auto& entry) {
+            if (accumulates(entry.second)) return false;
+            if (swells(entry.second)) found.push_back(entry.second);
+            return true;
+        });
+        if (risen.empty()) return found;
+        // A queue that has reached its length gives up its oldest blocks, and a leak never does.
+        eachBlock(m_scene.trace.history.seek(m_stretch.moments[m_last - 1]), risen,
+                  [&](Grower& grower, const Row& block) {
+                      if (block.since <= times.at(m_last / 3)) grower.earlyBytesBefore += block.amount;
+                  });
+        for (const auto& [group, grower] : risen) {
+            if (grower.survivorsOf(0, (m_last / 3) + 1) >= 0.95 * static_cast<double>(grower.earlyBytesBefore) ||
+                swells(grower))
+                found.push_back(grower);
         }
         return found;
     }
 
-    /// Blocks survive from early and late, and add to the old ones more than they replace them. Or one block is
-    /// replaced by a larger one every time.
-    bool isLeak(const Grower& grower) {
+    /// It goes by the blocks that have survived, since those in passing use only blur the totals.
+    bool accumulates(const Grower& grower) {
+        const auto third = m_last / 3;
+        const auto twoThirds = 2 * m_last / 3;
+        const auto windowsUpTo = [&](std::size_t end) {
+            return static_cast<std::size_t>(
+                std::ranges::count_if(std::span(grower.survivors).subspan(1, end), std::identity()));
+        };
+        const auto rateIn = [&](std::size_t from, std::size_t to) {
+            return grower.survivorsOf(from + 1, to + 1) / std::max(progressAt(to) - progressAt(from), 1.0);
+        };
+        return windowsUpTo(third) >= std::min<std::size_t>(third, 2) &&
+               windowsUpTo(twoThirds) >= std::min<std::size_t>(twoThirds, 5) &&
+               2 * grower.bytes >= grower.survivorsOf(1, twoThirds + 1) &&
+               rateIn(twoThirds, m_last) >= 0.4 * rateIn(0, third) &&
+               grower.survivors.at(m_last) + grower.survivors.at(m_last - 1) > 0;
+    }
+
+    /// As when one block is replaced by a larger one in every step.
+    bool swells(const Grower& grower) {
         const auto bytesAt = [&](std::size_t index) { return tallyAt(index, grower.group).bytes; };
-        const auto windows = grower.windows.count();
-        const bool fromEarly = (grower.windows.to_ulong() & ((1UL << (m_last / 3)) - 1)) != 0;
-        const bool hasStopped =
-            windows == m_last && static_cast<double>(bytesAt(m_last)) - static_cast<double>(bytesAt(m_last - 1)) <
-                                     grower.bytes / static_cast<double>(m_last) / 8;
-        const bool accumulates = fromEarly && windows >= std::min<std::size_t>(m_last, 5) &&
-                                 2 * grower.bytes >= grower.survivorBytes && !hasStopped;
-        const bool swells = m_stretch.rhythm == Stretch::Rhythm::Steps && m_last >= 8 && grower.oldest != nullptr &&
-                            windowsThatRise(bytesAt) == m_last;
-        return accumulates || swells;
+        return m_stretch.rhythm == Stretch::Rhythm::Steps && m_last >= 8 && grower.oldest != nullptr &&
+               keepsRising(bytesAt) && windowsThatRise(bytesAt) == m_last &&
+               static_cast<double>(bytesAt(m_last) - bytesAt(m_last - 1)) >=
+                   grower.bytes / static_cast<double>(m_last) / 4;
     }
 
     /// The C library's heap drifts, so this asks for more than of tensors.
@@ -237,7 +277,9 @@ private:
         auto subject =
             isOwner ? "The " + std::string(kKinds.at(largest.group.category)) + "memory of " + quote(largest.group.name)
                     : "Memory from " + largest.group.name + callerOf(*largest.oldest, largest.group.name);
-        if (found.size() > 1) subject += ", with " + formatCount(found.size() - 1, "other place") + ",";
+        if (found.size() > 1)
+            subject +=
+                (subject.ends_with(',') ? " with " : ", with ") + formatCount(found.size() - 1, "other place") + ",";
         Tally held;
         for (const auto& grower : found) held += grower.held;
         finding.summary =
@@ -251,13 +293,13 @@ private:
 
     /// The line that called the model, since that is where a loop keeps what it returns.
     [[nodiscard]] std::string callerOf(const Row& block, const std::string& name) const {
-        const auto& frames = m_scene.trace.site(block.stack).frames;
-        const auto forward = std::find_if(frames.rbegin(), frames.rend(),
-                                          [](std::string_view frame) { return frame.starts_with("forward ("); });
-        if (forward == frames.rend() || forward == frames.rbegin() ||
-            name.find(*std::prev(forward)) != std::string::npos)
-            return {};
-        return ", called by " + std::string(*std::prev(forward));
+        std::string_view caller;
+        for (const auto frame : std::views::reverse(m_scene.trace.site(block.stack).frames)) {
+            if (frame.starts_with("forward ("))
+                return name.find(caller) == std::string::npos ? ", called by " + std::string(caller) + "," : "";
+            caller = frame;
+        }
+        return {};
     }
 
     Finding explainOutside() {

@@ -13,7 +13,7 @@ constexpr std::uint64_t kMostEventsSearched = 1'000'000;
 
 /// A training loop settles in its first step, and its snapshots are short. A server takes longer to fill.
 std::size_t leastSteps(const Scene& scene) {
-    return scene.trace.process.origin == Origin::Library ? 20 : 5;
+    return scene.trace.process.origin == Origin::Library ? 40 : 5;
 }
 
 /// Evenly spread over all but the first fifth.
@@ -91,7 +91,7 @@ std::pair<std::uint64_t, Time> lastAllocationOf(const Scene& scene, std::uint64_
     scene.trace.history.readBackwards(
         from, scene.moment.events,
         [&](std::uint64_t before, std::span<const Event> events) {
-            const auto last = std::find_if(events.rbegin(), events.rend(), isAllocation);
+            const auto last = std::ranges::find_if(events.rbegin(), events.rend(), isAllocation);
             if (last != events.rend()) found = {before + static_cast<std::uint64_t>(events.rend() - last), last->time};
             return last == events.rend();
         },

@@ -58,6 +58,6 @@ class Native:
         try:
             action(*arguments)
         except Exception as error:
-            self.warn(encoded(f"{subject} missing: {type(error).__name__}: {error}."))
+            self.warn(encoded(f"{subject} missing: {str(error) or type(error).__name__}."))
             return False
         return True

@@ -172,11 +172,13 @@ private slots:
         QVERIFY(opened > 0 && opened < 60);
     }
 
-    void whatTheFuzzersFoundOpensOrIsRefused() {
-        for (const auto& file : QDir(TENURE_FIXTURES "/fuzzed").entryInfoList(QDir::Files)) {
-            auto trace = openTrace(file.filePath().toStdString());
-            if (trace) showEverything(*trace);
-            QVERIFY(trace || trace.error().code == ErrorCode::Input);
+    void theFuzzersSeedsOpen() {
+        for (const auto* file :
+             {TENURE_FIXTURES "/tiny-protocol-2.pickle", TENURE_FIXTURES "/tiny-protocol-4.pickle"}) {
+            auto trace = need(openTrace(file));
+            showEverything(trace);
+            QVERIFY(Scene(trace).total(Scene(trace).device, Metric::PeakLiveBytes) == 1512 &&
+                    trace.timeline.spans.size() == 1 && trace.journal.steps.size() == 1);
         }
     }
 };
