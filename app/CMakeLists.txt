@@ -1,5 +1,7 @@
 find_package(CLI11 CONFIG REQUIRED)
 find_package(fmt CONFIG REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
 
 add_library(tenure_app_common INTERFACE)
 target_include_directories(tenure_app_common INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
@@ -9,11 +11,14 @@ target_link_libraries(tenure_app_common INTERFACE CLI11::CLI11)
 add_subdirectory(demo)
 
 add_executable(tenure cli/check.cpp cli/commands.cpp cli/job.cpp cli/main.cpp cli/opened.cpp cli/probing.cpp cli/record.cpp
-    cli/terminal_progress.cpp cli/window.cpp)
-target_link_libraries(tenure PRIVATE tenure_monitor tenure_app_common)
+    cli/recording_files.cpp cli/serve.cpp cli/terminal_progress.cpp cli/window.cpp)
+target_link_libraries(tenure PRIVATE tenure_monitor tenure_app_common PkgConfig::httplib)
 # A bundle carries the shared libraries there. Unlike RUNPATH, RPATH serves their dependencies too.
-set_target_properties(tenure PROPERTIES BUILD_RPATH "$ORIGIN/../lib/tenure/runtime")
-target_link_options(tenure PRIVATE LINKER:--disable-new-dtags)
+foreach(program tenure tenure-demo)
+    target_link_options(${program} PRIVATE LINKER:--disable-new-dtags)
+    set_target_properties(${program} PROPERTIES
+        BUILD_RPATH "$ORIGIN/../lib/tenure/runtime" INSTALL_RPATH "$ORIGIN/../lib/tenure/runtime")
+endforeach()
 add_dependencies(tenure tenure-demo)
 if(TARGET tenure-probe)
     add_dependencies(tenure tenure-probe)

@@ -14,7 +14,7 @@ function(tenure_layer name)
         add_library(tenure_${name} INTERFACE)
         set(scope INTERFACE)
     endif()
-    target_include_directories(tenure_${name} ${scope} ${include})
+    target_include_directories(tenure_${name} ${scope} $<BUILD_INTERFACE:${include}>)
     target_compile_features(tenure_${name} ${scope} cxx_std_20)
     target_link_libraries(tenure_${name} ${scope} ${layer_USES})
 endfunction()
@@ -35,7 +35,7 @@ tenure_layer(device USES tenure_base PRIVATE_USES ${CMAKE_DL_LIBS} SOURCES
 if(TENURE_HAS_CUDA)
     add_library(tenure_cuda_headers INTERFACE)
     target_include_directories(tenure_cuda_headers SYSTEM INTERFACE ${TENURE_CUDA_INCLUDE})
-    target_link_libraries(tenure_device PRIVATE tenure_cuda_headers)
+    target_link_libraries(tenure_device PRIVATE $<BUILD_INTERFACE:tenure_cuda_headers>)
     target_sources(tenure_device PRIVATE
         device/cuda/context.cpp device/cuda/cuda_device.cpp device/cuda/cuda_module.cpp device/cuda/cuda_stream.cpp
         device/cuda/driver.cpp)
@@ -75,13 +75,13 @@ tenure_layer(trace USES tenure_events PRIVATE_USES tenure_utf8 PkgConfig::zstd S
     sites.cpp spill.cpp state.cpp texts.cpp timeline.cpp trace.cpp)
 tenure_layer(sources USES tenure_trace tenure_feed PRIVATE_USES Boost::json fmt::fmt PkgConfig::dw ZLIB::ZLIB SOURCES
     feeds.cpp follower.cpp frame_names.cpp input_file.cpp launched_program.cpp pickle.cpp programs.cpp recording.cpp
-    snapshot_reader.cpp source.cpp torch_device.cpp torch_importer.cpp torch_snapshot.cpp)
+    remote.cpp snapshot_reader.cpp source.cpp ssh.cpp torch_device.cpp torch_importer.cpp torch_snapshot.cpp)
 tenure_layer(analysis USES tenure_trace fmt::fmt PRIVATE_USES tenure_policy tenure_utf8 SOURCES
     block_groups.cpp charts.cpp comparison.cpp details.cpp events_table.cpp flame.cpp format.cpp graph_drawing.cpp lifetimes.cpp
-    occupancy.cpp scene.cpp table_query.cpp tables.cpp travel.cpp
+    occupancy.cpp processes.cpp scene.cpp table_query.cpp tables.cpp travel.cpp
     diagnosis/caches.cpp diagnosis/diagnose.cpp diagnosis/growth.cpp diagnosis/leaks.cpp diagnosis/near_twins.cpp
     diagnosis/out_of_memory.cpp diagnosis/stretches.cpp)
 tenure_layer(exports USES tenure_analysis Boost::json SOURCES
-    csv.cpp diff_report.cpp json_report.cpp output_file.cpp perfetto.cpp report.cpp snapshot_writer.cpp)
+    csv.cpp diff_report.cpp json_report.cpp output_file.cpp perfetto.cpp prometheus.cpp report.cpp snapshot_writer.cpp)
 tenure_layer(monitor USES tenure_sources tenure_exports SOURCES
     diagnoser.cpp frame.cpp monitor.cpp session.cpp task_thread.cpp)

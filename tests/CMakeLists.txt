@@ -65,6 +65,7 @@ tenure_tests(core-tests support/core_main.cpp
     core/trace/test_state.cpp
     e2e/test_command_line.cpp
     e2e/test_findings.cpp
+    e2e/test_job.cpp
     e2e/test_record.cpp)
 find_package(ZLIB REQUIRED)
 target_link_libraries(core-tests PRIVATE ZLIB::ZLIB)
@@ -83,6 +84,7 @@ if(TENURE_HAS_CUDA)
     add_dependencies(cuda-tests test-driver gpu-check-bundle)
 endif()
 
+add_subdirectory(services)
 if(TARGET tenure-probe)
     add_subdirectory(pytorch)
 endif()

@@ -1,7 +1,7 @@
 set(parts
     adapters/monitor_adapter
     models/table_model
-    pages/compare_page pages/data_pages pages/findings_page pages/page_widget pages/snapshots_page pages/start_page
+    pages/compare_page pages/data_pages pages/findings_page pages/page_widget pages/processes_page pages/snapshots_page pages/start_page
     theme/theme
     widgets/capacity_bar
     widgets/chart_painter widgets/chart_scale widgets/chart_view widgets/controls widgets/curve_view widgets/flame_view widgets/graph_view

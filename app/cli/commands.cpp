@@ -11,6 +11,7 @@
 #include <tenure/exports/report.h>
 #include <tenure/sources/programs.h>
 #include <tenure/sources/recording.h>
+#include <tenure/sources/remote.h>
 #include <tenure/sources/source.h>
 
 #include <boost/json/serialize.hpp>
@@ -36,8 +37,8 @@ std::string programsJson(const std::vector<Program>& programs) {
 
 } // namespace
 
-Status list(bool asJson) {
-    const auto programs = listPrograms();
+Status list(const std::string& host, bool asJson) {
+    TENURE_TRY(programs, host.empty() ? listPrograms() : listRemotePrograms(host, Progress::ignored()));
     if (asJson) return print(programsJson(programs));
     if (programs.empty()) return print("No program of yours is reporting to Tenure. `tenure demo` starts one.\n");
     std::vector<std::vector<std::string>> lines{{"PID", "Program", "Started", "State"}};
@@ -51,8 +52,8 @@ Status list(bool asJson) {
 void writeReport(const Opened& opened, bool asJson, const Sink& sink) {
     const auto scenes = opened.scenes();
     if (asJson) return writeJsonReport(scenes, sink);
+    if (scenes.size() > 1) writeProcessTable(scenes, sink);
     writeTextReport(scenes.front(), sink);
-    if (scenes.size() > 1) writeOtherProcesses(std::span(scenes).subspan(1), sink);
 }
 
 Status report(const Opened& opened, bool asJson) {

@@ -12,7 +12,7 @@ struct ExportOptions {
     std::string table = "tensors";
 };
 
-[[nodiscard]] Status list(bool asJson);
+[[nodiscard]] Status list(const std::string& host, bool asJson);
 void writeReport(const Opened& opened, bool asJson, const Sink& sink);
 [[nodiscard]] Status report(const Opened& opened, bool asJson);
 [[nodiscard]] Status exportSource(const SourceOptions& options, const ExportOptions& target);
@@ -28,6 +28,11 @@ struct DiffOptions {
 
 /// The rest return an exit status. `words` is a command if `isCommand`, and otherwise one source.
 [[nodiscard]] Result<int> record(const std::string& output, const std::vector<std::string>& words, bool isCommand);
+
+/// The far side of `ssh://`: a source as a recording on standard output, or with none, the programs here.
+[[nodiscard]] Status stream(const std::string& source);
+/// Returns only if it cannot listen, or on a signal.
+[[nodiscard]] Status serve(const std::string& address);
 
 /// These become the desktop app if they can, and otherwise say why not and give text.
 [[nodiscard]] Result<int> show(const SourceOptions& options);

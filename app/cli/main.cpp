@@ -11,7 +11,7 @@ namespace {
 
 void addSource(CLI::App& command, SourceOptions& options, bool required) {
     command.add_option("source", options.source, kSourceHelp)->required(required)->type_name("");
-    command.add_option("--process", options.process, "An id or a name (the one with the highest peak)");
+    command.add_option("--process", options.process, "An id, a name or rank:N (the one with the highest peak)");
     command.add_option("--device", options.device, "Such as host:0 or cuda:1 (the one with the highest peak)");
 }
 
@@ -20,6 +20,7 @@ int run(int argc, char** argv) {
     ExportOptions target;
     bool asJson = false;
     std::vector<std::string> words;
+    std::string address = "127.0.0.1:9464";
     DiffOptions sides;
     CheckOptions limits;
     std::vector<std::string> tables;
@@ -35,9 +36,16 @@ int run(int argc, char** argv) {
     auto* runCommand = app.add_subcommand("run", "Run a command with the PyTorch probe, and the app attached to it");
     runCommand->add_option("command", words, "After --")->required()->type_name("");
     auto* recordCommand = app.add_subcommand("record", "Record a command, or a source, in one .tenure file");
-    recordCommand->add_option("-o,--output", target.output, "The file to write")->required();
+    recordCommand->add_option("-o,--output", target.output, "The file to write; with %r, one for each rank")
+        ->required();
     recordCommand->add_option("what", words, "-- COMMAND..., or one source")->required()->type_name("");
     auto* listCommand = app.add_subcommand("list", "List the running and crashed programs that can be opened");
+    listCommand->add_option("host", source.source, "ssh://HOST, for those of another machine")->type_name("");
+    auto* serveCommand =
+        app.add_subcommand("serve", "Give Prometheus the figures of all your programs on this machine");
+    serveCommand->add_option("--listen", address, "(127.0.0.1:9464)")->type_name("ADDRESS:PORT");
+    auto* streamCommand = app.add_subcommand("stream")->group("");
+    streamCommand->add_option("source", source.source);
     auto* reportCommand = app.add_subcommand("report", "Print what a program holds");
     auto* exportCommand =
         app.add_subcommand("export", "Save a snapshot as JSON, one table as CSV, or the history for Perfetto");
@@ -83,7 +91,9 @@ int run(int argc, char** argv) {
             return record(target.output, words,
                           std::ranges::count(std::span(argv, argv + argc), std::string_view("--")) > 0);
         std::signal(SIGXFSZ, SIG_IGN); // A file size limit is then an error with a message.
-        if (*listCommand) return list(asJson).map([] { return 0; });
+        if (*streamCommand) return stream(source.source).map([] { return 0; });
+        if (*serveCommand) return serve(address).map([] { return 0; });
+        if (*listCommand) return list(source.source, asJson).map([] { return 0; });
         if (*checkCommand) return check(source, limits);
         if (*diffCommand) return diff(sides, asJson).map([] { return 0; });
         if (*exportCommand) return exportSource(source, target).map([] { return 0; });

@@ -58,6 +58,8 @@ Result<Opened> Opened::from(Source source, const SourceOptions& options) {
     for (const auto& [other, trace] : source.traces) {
         if (other != number && options.process.empty() && !opened.moment) opened.traces.push_back(trace);
     }
+    std::ranges::stable_sort(std::span(opened.traces).subspan(1), std::greater(),
+                             [](const auto& trace) { return highestPeakOf(*trace); });
     return opened;
 }
 

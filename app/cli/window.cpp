@@ -8,6 +8,7 @@
 #include <tenure/exports/report.h>
 
 #include <tenure/sources/launched_program.h>
+#include <tenure/sources/remote.h>
 
 #include <fcntl.h>
 #include <spawn.h>
@@ -106,9 +107,9 @@ Result<int> show(const SourceOptions& options) {
         if (!options.source.empty()) arguments.insert(arguments.end(), {"--", options.source});
         return become("tenure-gui", arguments);
     }
-    TENURE_CHECK(options.source.empty() ? list(false) : Opened::from(options).and_then([](const Opened& opened) {
-        return report(opened, false);
-    }));
+    TENURE_CHECK(options.source.empty() || namesOnlyAHost(options.source)
+                     ? list(options.source, false)
+                     : Opened::from(options).and_then([](const Opened& opened) { return report(opened, false); }));
     std::cerr << "\nThere is no window, because " << obstacle << ".\n";
     return 0;
 }

@@ -10,7 +10,7 @@
 namespace tenure {
 
 inline constexpr const char* kSourceHelp =
-    "A process id, a recording (.tenure), a snapshot (.json) or a PyTorch snapshot";
+    "A process id, ssh://HOST/PID, a recording, a snapshot, a PyTorch snapshot, or a folder of them";
 
 /// Prints the one message that names the cause, and gives the exit status for unusable input.
 inline int refuse(std::string_view program, std::string_view message) {

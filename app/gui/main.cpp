@@ -108,7 +108,8 @@ void exportImageWhenReady(MainWindow& window, const Options& options) {
     auto* timer = new QTimer(&window);
     QObject::connect(timer, &QTimer::timeout, &window, [&window, &options, timer] {
         const auto& frame = *window.adapter().frame();
-        const bool awaited = (options.demo || !options.words.empty()) && frame.situation.mode == Situation::Mode::Empty;
+        const bool awaited = (options.demo || !options.words.empty()) &&
+                             frame.situation.mode == Situation::Mode::Empty && frame.programsHost.empty();
         if (awaited || !window.isSettled() || options.baseline.empty() != frame.baseline.empty() ||
             (frame.situation.mode == Situation::Mode::Live && frame.watched.span() < kSecond))
             return;

@@ -93,7 +93,8 @@ std::string formatEvent(Time time, std::string_view noun) {
 }
 
 std::string formatProcess(const ProcessInfo& process) {
-    return printable(process.name) + (process.pid != 0 ? fmt::format(" · pid {}", process.pid) : "");
+    return (process.rank ? fmt::format("rank {} · ", *process.rank) : "") + printable(process.name) +
+           (process.pid != 0 ? fmt::format(" · pid {}", process.pid) : "");
 }
 
 std::string quote(std::string_view name) {

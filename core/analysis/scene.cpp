@@ -90,6 +90,13 @@ std::optional<std::uint64_t> Scene::total(Id id, Metric metric) const {
     return std::max(kept.value_or(0), figure);
 }
 
+std::optional<std::uint64_t> Scene::headroomBytes() const {
+    const auto* row = state.find(Kind::Device, device);
+    if (row == nullptr || row->amount == 0) return std::nullopt;
+    return row->amount - std::min(row->amount, total(device, Metric::PeakLiveBytes).value_or(0) +
+                                                   state.metric(device, Metric::OutsideBytes).value_or(0));
+}
+
 std::string Scene::holderName(const Holding& holding, bool withLines) const {
     if (holding.owner != 0) return ownerName(holding.owner);
     const auto& site = trace.site(holding.stack);

@@ -45,6 +45,9 @@ public:
     /// The peak in use, the peak reserved or the allocations, up to this moment.
     [[nodiscard]] std::optional<std::uint64_t> total(Id id, Metric metric) const;
 
+    /// What the device had left at the peak, if its capacity is known.
+    [[nodiscard]] std::optional<std::uint64_t> headroomBytes() const;
+
     /// Its owner, or for blocks that have none, the code that allocated them.
     [[nodiscard]] std::string holderName(const Holding& holding, bool withLines = true) const;
     [[nodiscard]] bool isGone(Id owner) const;

@@ -39,8 +39,11 @@ struct ProcessInfo {
     std::int64_t pid = 0; ///< Zero when unknown, as is the next.
     std::int64_t startedUnixNanoseconds = 0;
     Origin origin = Origin::Library;
+    std::optional<std::uint32_t> rank;
 
-    [[nodiscard]] bool isCalled(std::string_view text) const { return text == name || text == std::to_string(pid); }
+    [[nodiscard]] bool isCalled(std::string_view text) const {
+        return text == name || text == std::to_string(pid) || (rank && text == "rank:" + std::to_string(*rank));
+    }
     [[nodiscard]] bool hasTimes() const { return origin != Origin::UntimedTorchSnapshot; }
     [[nodiscard]] bool isTorchSnapshot() const { return origin >= Origin::TorchSnapshot; }
 

@@ -62,6 +62,7 @@ json::object deviceJson(const Scene& scene, const Row& device) {
             {"final_live_blocks", live.count},
             {"outside_pool_bytes", shares ? json::value(shares->outsideBytes) : json::value()},
             {"free_bytes", shares ? json::value(shares->freeBytes) : json::value()},
+            {"headroom_bytes", json::value_from(Scene(scene.trace, scene.moment, device.id).headroomBytes())},
             {"resident_outside_tensors_bytes", toJson(valueOf(scene.state.metric(device.id, Metric::ResidentBytes)))},
             {"pools",
              tableJson(Scene(scene.trace, scene.moment, device.id), TableId::Pools, [](const Row&, json::object&) {})},
@@ -76,6 +77,7 @@ json::object processJson(const ProcessInfo& process, Liveness liveness) {
             {"pid", known(process.pid)},
             {"host", process.host.empty() ? json::value() : json::value(process.host)},
             {"started_unix_ns", known(process.startedUnixNanoseconds)},
+            {"rank", json::value_from(process.rank)},
             {"origin", kOriginKeys.at(variantOf(process.origin))},
             {"state", snapshot::kLivenessNames.at(variantOf(liveness))}};
 }

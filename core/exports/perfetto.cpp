@@ -143,9 +143,9 @@ void writePerfetto(const Traces& traces, const Sink& sink, Progress& progress) {
     auto earliest = std::numeric_limits<std::int64_t>::max();
     for (const auto& trace : traces) earliest = std::min(earliest, trace->process.startedUnixNanoseconds);
     sink(R"({"displayTimeUnit":"ns","traceEvents":[)");
-    const auto count = static_cast<double>(traces.size());
+
     for (std::size_t index = 0; index < traces.size(); ++index) {
-        progress.stage(static_cast<double>(index) / count, static_cast<double>(index + 1) / count);
+        progress.part(index, traces.size());
         const auto offset =
             std::min(traces[index]->process.startedUnixNanoseconds - earliest, EventColumns::kLatestTime);
         PerfettoWriter(*traces[index], index + 1, offset, sink).write(progress);

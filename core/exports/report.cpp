@@ -1,6 +1,7 @@
 #include <tenure/exports/report.h>
 
 #include <tenure/analysis/diagnosis/diagnose.h>
+#include <tenure/analysis/processes.h>
 #include <tenure/analysis/table_query.h>
 #include <tenure/trace/capacity.h>
 
@@ -35,8 +36,10 @@ std::string headingOf(const Scene& scene) {
                            scene.isLatest() ? "ending at" : "as it was at", scene.when(scene.now));
     const std::array states{trace.snapshotName.empty() && scene.isLatest() ? "running for" : "as it was after",
                             "exited after", "died after"};
-    return fmt::format("{} (pid {} on {}), {} {}", printable(process.name), process.pid, printable(process.host),
-                       states.at(scene.isLatest() ? variantOf(trace.liveness) : 0), formatDuration(scene.now));
+    return fmt::format("{} ({}pid {} on {}), {} {}", printable(process.name),
+                       process.rank ? fmt::format("rank {}, ", *process.rank) : "", process.pid,
+                       printable(process.host), states.at(scene.isLatest() ? variantOf(trace.liveness) : 0),
+                       formatDuration(scene.now));
 }
 
 void writePeak(const Scene& scene, const PeakBreakdown& peak, const Sink& sink) {
@@ -117,17 +120,22 @@ std::string findingText(const Finding& finding) {
                        finding.advice.empty() ? "" : "  " + printable(finding.advice) + "\n");
 }
 
-void writeOtherProcesses(std::span<const Scene> scenes, const Sink& sink) {
-    std::vector<std::vector<std::string>> lines{{"PID", "Program", "Device", "Peak", "In use", "Findings"}};
-    for (const auto& scene : scenes) {
-        lines.push_back({std::to_string(scene.trace.process.pid), printable(scene.trace.process.name),
-                         format(scene.deviceName(scene.device), Unit::Text),
-                         format(valueOf(scene.total(scene.device, Metric::PeakLiveBytes)), Unit::Bytes),
-                         formatBytes(scene.state.usage(scene.device).live.bytes),
-                         formatCount(diagnose(scene).findings.size())});
+void writeProcessTable(std::span<const Scene> scenes, const Sink& sink) {
+    const auto columns = processColumns();
+    std::vector<std::vector<std::string>> lines(1);
+    std::vector<bool> rightAligned;
+    for (const auto& column : columns) {
+        lines.front().emplace_back(column.title);
+        rightAligned.push_back(column.unit != Unit::Text);
     }
-    sink("\nOther processes (--process PID reports on one)\n" +
-         alignColumns(lines, {true, false, false, true, true, true}));
+    for (const auto place : tightestFirst(scenes)) {
+        Scene scene(scenes[place].trace, scenes[place].moment, scenes[place].device);
+        const auto diagnosis = diagnose(scene);
+        scene.diagnosis = &diagnosis;
+        auto& line = lines.emplace_back();
+        for (const auto& cell : processCells(scene)) line.push_back(format(cell, columns[line.size()].unit));
+    }
+    sink("Processes (--process PID or --process rank:N reports on one)\n" + alignColumns(lines, rightAligned) + "\n");
 }
 
 void writeTextReport(const Scene& scene, const Sink& sink) {

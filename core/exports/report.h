@@ -10,8 +10,8 @@ void writeTextReport(const Scene& scene, const Sink& sink);
 
 /// With its evidence and advice.
 [[nodiscard]] std::string findingText(const Finding& finding);
-/// A line for each.
-void writeOtherProcesses(std::span<const Scene> scenes, const Sink& sink);
+/// A line for each, the tightest first.
+void writeProcessTable(std::span<const Scene> scenes, const Sink& sink);
 
 /// Lines with aligned columns, the first being the header. Columns marked in `rightAligned` are numbers.
 [[nodiscard]] std::string alignColumns(const std::vector<std::vector<std::string>>& lines,

@@ -12,7 +12,7 @@
 namespace tenure::feed {
 
 inline constexpr std::array<char, 8> kMagic{'T', 'E', 'N', 'U', 'R', 'E', 'F', 'D'};
-inline constexpr std::uint32_t kVersion = 2;
+inline constexpr std::uint32_t kVersion = 3;
 
 inline constexpr std::uint64_t kMaxFeedBytes = 512ULL << 20;
 inline constexpr std::size_t kMaxDomains = 128;
@@ -99,7 +99,8 @@ struct Identity {
     std::uint64_t startTicks;
     std::int64_t startUnixNanoseconds;
     std::int64_t pid;
-    std::uint64_t origin;
+    std::uint32_t origin;
+    std::uint32_t rankPlusOne; ///< Zero for none.
     std::array<char, 128> name;
     std::array<char, 72> host;
 };

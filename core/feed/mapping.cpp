@@ -33,8 +33,12 @@ Mapping::~Mapping() {
 
 ProcessInfo Mapping::process() const {
     const auto text = [](const auto& field) { return std::string(field.data(), strnlen(field.data(), field.size())); };
-    return {text(m_identity.name), text(m_identity.host), m_identity.pid, m_identity.startUnixNanoseconds,
-            m_identity.origin == variantOf(Origin::Probe) ? Origin::Probe : Origin::Library};
+    return {text(m_identity.name),
+            text(m_identity.host),
+            m_identity.pid,
+            m_identity.startUnixNanoseconds,
+            m_identity.origin == variantOf(Origin::Probe) ? Origin::Probe : Origin::Library,
+            m_identity.rankPlusOne != 0 ? std::optional(m_identity.rankPlusOne - 1) : std::nullopt};
 }
 
 void Mapping::measure() {

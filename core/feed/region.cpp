@@ -1,5 +1,6 @@
 #include <tenure/feed/region.h>
 
+#include <tenure/events/rank.h>
 #include <tenure/feed/clock.h>
 #include <tenure/feed/folder.h>
 #include <tenure/feed/handover.h>
@@ -95,6 +96,7 @@ bool Region::adopt(Descriptor file, bool usesTsc, std::string_view probedName) {
     identity.startTicks = readTicks(usesTsc);
     identity.startUnixNanoseconds = nanosecondsOf(CLOCK_REALTIME);
     identity.pid = getpid();
+    if (const auto rank = rankFromEnvironment()) identity.rankPlusOne = *rank + 1;
     identity.origin = variantOf(probedName.empty() ? Origin::Library : Origin::Probe);
     (probedName.empty() ? program_invocation_short_name : probedName)
         .copy(identity.name.data(), identity.name.size() - 1);

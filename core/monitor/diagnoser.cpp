@@ -5,37 +5,46 @@
 namespace tenure {
 
 Diagnoser::Answer Diagnoser::ask(const std::shared_ptr<const Trace>& trace, bool grows) {
-    using Clock = TaskThread::Clock;
     const std::scoped_lock lock(m_mutex);
-    const std::pair reach(trace->events, trace->now);
-    const bool isSame = m_trace.lock() == trace;
-    const bool isCurrent = isSame && m_reach == reach;
-    if (!isCurrent && !m_isWorking && m_thread && (!isSame || !grows || Clock::now() >= m_due)) {
+    if (!m_isWorking) m_cases.remove_if([](const Case& each) { return each.trace.expired(); });
+    auto known = std::ranges::find_if(m_cases, [&](const Case& each) { return each.trace.lock() == trace; });
+    if (known == m_cases.end()) {
+        // A paused copy makes do with its original's until it has its own.
+        const auto original = std::ranges::find(m_cases, trace->process, &Case::process);
+        known = m_cases.insert(
+            known, {trace,
+                    trace->process,
+                    {},
+                    original != m_cases.end() && trace->snapshotName.empty() ? original->diagnosis : nullptr});
+    }
+    const bool isCurrent = known->reach == std::pair(trace->events, trace->now);
+    const auto now = TaskThread::Clock::now();
+    if (!isCurrent && !m_isWorking && m_thread && (!grows || now >= known->due)) {
         m_isWorking = true;
-        const auto began = Clock::now();
-        m_thread->post([this, began, reach, original = std::weak_ptr(trace),
-                        still = grows ? std::make_shared<const Trace>(*trace) : trace] {
-            auto diagnosis = std::make_shared<Diagnosis>();
-            try {
-                *diagnosis = diagnose(Scene(*still));
-            } catch (const std::exception& error) {
-                for (std::size_t kind = 0; kind < kFindingKeys.size(); ++kind)
-                    diagnosis->unanswered.push_back({static_cast<FindingKind>(kind), error.what()});
-            }
-            {
-                const std::scoped_lock done(m_mutex);
-                m_trace = original;
-                m_process = still->process;
-                m_reach = reach;
-                m_diagnosis = std::move(diagnosis);
-                m_isWorking = false;
-                m_due = began + std::max<Clock::duration>(std::chrono::seconds(1), 10 * (Clock::now() - began));
-            }
-            m_onReady();
+        m_thread->post([this, known, now, still = grows ? std::make_shared<const Trace>(*trace) : trace] {
+            work(*known, *still, now);
         });
     }
-    // That of a paused copy, or of the original, serves the other until its own is ready.
-    return {isSame || m_process == trace->process ? m_diagnosis : nullptr, isCurrent};
+    return {known->diagnosis, isCurrent};
+}
+
+void Diagnoser::work(Case& known, const Trace& still, TaskThread::Clock::time_point began) {
+    auto diagnosis = std::make_shared<Diagnosis>();
+    try {
+        *diagnosis = diagnose(Scene(still));
+    } catch (const std::exception& error) {
+        for (std::size_t kind = 0; kind < kFindingKeys.size(); ++kind)
+            diagnosis->unanswered.push_back({static_cast<FindingKind>(kind), error.what()});
+    }
+    {
+        const std::scoped_lock lock(m_mutex);
+        known.reach = std::pair(still.events, still.now);
+        known.diagnosis = std::move(diagnosis);
+        known.due = began + std::max<TaskThread::Clock::duration>(
+                                std::chrono::seconds(1), 10 * std::ssize(m_cases) * (TaskThread::Clock::now() - began));
+        m_isWorking = false;
+    }
+    m_onReady();
 }
 
 } // namespace tenure

@@ -26,11 +26,12 @@ enum class Page : std::uint8_t {
     Graphs,
     Snapshots,
     Findings,
-    Compare
+    Compare,
+    Processes
 };
-inline constexpr std::array<std::string_view, 11> kPageNames{"Start",     "Overview", "Memory", "Lifetimes",
-                                                             "Stacks",    "Kernels",  "Caches", "Graphs",
-                                                             "Snapshots", "Findings", "Compare"};
+inline constexpr std::array<std::string_view, 12> kPageNames{"Start",     "Overview", "Memory",  "Lifetimes",
+                                                             "Stacks",    "Kernels",  "Caches",  "Graphs",
+                                                             "Snapshots", "Findings", "Compare", "Processes"};
 
 struct View {
     static constexpr Time kWholeRun = 0;
@@ -82,7 +83,8 @@ struct Situation {
     bool hasProgram = false;               ///< Whether there is a program or file to go back to from a snapshot.
     Liveness liveness = Liveness::Running; ///< Of that program.
     Time endedAt = 0;
-    std::string failure; ///< Why its feed could no longer be read.
+    std::string failure;      ///< Why its feed could no longer be read.
+    std::string interruption; ///< Why the link to it is down for now.
     Id shownSnapshot = 0;
     std::optional<double> eventsPerSecond;
     std::uint64_t sourceNumber = 0; ///< Changes when ids and times begin to mean another process's.
@@ -106,12 +108,14 @@ struct Frame {
         ProcessInfo info;
         std::string text;
         bool isShown = false;
+        std::vector<Value> cells; ///< As `processColumns`, for the Processes page.
     };
 
     View view;
     Situation situation;
     std::vector<SnapshotInfo> snapshots;
     std::vector<Program> programs;
+    std::string programsHost; ///< Where they are, unless that is here.
 
     std::vector<Process> processes;
     ProcessInfo process;

@@ -6,6 +6,7 @@
 #include <tenure/monitor/session.h>
 #include <tenure/monitor/task_thread.h>
 #include <tenure/sources/recording.h>
+#include <tenure/sources/remote.h>
 
 #include <future>
 #include <list>
@@ -61,6 +62,15 @@ public:
                 publish();
                 notify({Notice::Kind::Opened, name});
             });
+        });
+    }
+
+    void list(const std::string& host) {
+        start(*m_openingThread, "Asking", host, [this, host](Progress& progress) {
+            const auto programs = host.empty() ? std::vector<Program>() : listRemotePrograms(host, progress);
+            if (!programs) return notify({Notice::Kind::OpenFailed, programs.error().message});
+            command([host, found = *programs](Session& session) { session.setPrograms(host, found); });
+            if (!host.empty()) notify({Notice::Kind::Done, formatCount(programs->size(), "program") + " on " + host});
         });
     }
 
@@ -195,7 +205,16 @@ private:
 Monitor::Monitor() : m_workers(std::make_unique<Workers>()) {}
 Monitor::~Monitor() = default;
 
+void Monitor::listProgramsOn(const std::string& host) {
+    m_workers->list(host);
+}
+
+void Monitor::compareProcesses(std::size_t baseline, std::size_t other) {
+    m_workers->command([=](Session& session) { session.compareProcesses(baseline, other); });
+}
+
 void Monitor::open(const std::string& source) {
+    if (namesOnlyAHost(source)) return listProgramsOn(source.substr(kSshScheme.size()));
     m_workers->open(source, [source](Progress& progress) -> Result<Workers::Opened> {
         TENURE_TRY(opened, openSource(source, progress));
         return Workers::Opened{std::move(opened)};
@@ -215,8 +234,8 @@ void Monitor::receive(const std::string& name, int socket, std::function<bool()>
     m_workers->open(
         name + " to allocate its first tensor",
         [socket, commandRuns = std::move(commandRuns)](Progress& progress) -> Result<Workers::Opened> {
-            Feeds feeds;
-            feeds.receiveOn(Descriptor(socket), commandRuns);
+            auto feeds = std::make_unique<Feeds>();
+            feeds->receiveOn(Descriptor(socket), commandRuns);
             TENURE_TRY(source, follow(std::move(feeds), progress));
             return Workers::Opened{std::move(source)};
         },

@@ -34,6 +34,10 @@ public:
     void cancel();
     void closeProgram();
     void showProcess(std::size_t number);
+    /// See Session.
+    void compareProcesses(std::size_t baseline, std::size_t other);
+    /// Has the start page list the programs of a host, once; or with none, those of this machine.
+    void listProgramsOn(const std::string& host);
 
     void setView(View view);
     /// Resuming also goes back to the latest moment.

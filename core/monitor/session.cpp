@@ -1,5 +1,7 @@
 #include <tenure/monitor/session.h>
 
+#include <tenure/analysis/processes.h>
+
 #include <fmt/core.h>
 
 namespace tenure {
@@ -39,7 +41,8 @@ std::string Session::setBaseline(Id device) {
     m_baseline = trace->snapshotAt(scene.moment);
     m_baselineDevice = scene.device;
     const auto file = std::filesystem::path(m_source.file).filename().string();
-    const auto name = m_shownSnapshot != 0 ? snapshotName(0) : file;
+    const auto name =
+        m_shownSnapshot != 0 ? snapshotName(0) : file.substr(0, m_source.traces.size() > 1 ? 0 : file.size());
     return m_baselineName =
                (name.empty() ? formatProcess(trace->process) : printable(name)) + " at " + scene.when(scene.now);
 }
@@ -50,6 +53,19 @@ void Session::showProcess(std::size_t number) {
     m_shownSnapshot = 0;
     m_eventCounts.clear();
     setPaused(false);
+}
+
+void Session::compareProcesses(std::size_t baseline, std::size_t other) {
+    for (const auto number : {baseline, other}) {
+        showProcess(number);
+        std::ignore = travel({Jump::To::Peak}, 0); // Where the peak is not kept, the latest moment serves.
+        if (number == baseline) setBaseline(0);
+    }
+}
+
+void Session::setPrograms(std::string host, std::vector<Program> programs) {
+    m_programsHost = std::move(host);
+    m_remotePrograms = std::move(programs);
 }
 
 void Session::fold() {
@@ -153,6 +169,7 @@ Situation Session::situation() const {
     using enum Situation::Mode;
     const auto trace = program();
     Situation situation{.hasProgram = trace != nullptr, .shownSnapshot = m_shownSnapshot};
+    situation.interruption = m_source.interruption;
     if (!m_source.status) situation.failure = m_source.status.error().message;
     if (trace) {
         situation.mode = grows(*trace) ? Live : Ended;
@@ -172,14 +189,28 @@ Situation Session::situation() const {
     return situation;
 }
 
-void Session::listProcesses(Frame& frame) const {
+void Session::listProcesses(Frame& frame) {
+    const bool inFull = frame.view.page == Page::Processes;
+    std::vector<Scene> scenes;
+    std::vector<std::size_t> numbers;
     for (const auto& [number, trace] : m_source.traces) {
+        scenes.emplace_back(*trace);
+        numbers.push_back(number);
+    }
+    for (const auto place : tightestFirst(scenes)) {
+        const auto& trace = m_source.traces.at(numbers[place]);
         const auto* state = std::array{"", " · exited", " · died"}.at(variantOf(trace->liveness));
         frame.processes.push_back(
-            {number, trace->process,
+            {numbers[place], trace->process,
              formatProcess(trace->process) + " · peak " + formatBytes(highestPeakOf(*trace)) + state,
-             number == m_process && m_shownSnapshot == 0});
+             numbers[place] == m_process && m_shownSnapshot == 0});
+        if (!inFull) continue;
+        const auto diagnosed = m_diagnoser.ask(trace, grows(*trace));
+        frame.situation.isDiagnosing |= !diagnosed.isCurrent && !grows(*trace);
+        scenes[place].diagnosis = diagnosed.diagnosis.get();
+        frame.processes.back().cells = processCells(scenes[place]);
     }
+    if (inFull) frame.chart = overlayProcesses(scenes, frame.view.chartPixels);
 }
 
 void Session::answer(Frame& frame) {
@@ -193,23 +224,24 @@ void Session::answer(Frame& frame) {
     frame.situation = situation();
     frame.situation.sourceNumber = m_sourceNumber;
     for (const auto& [number, snapshot] : m_snapshots) frame.snapshots.push_back(snapshot.info);
-    if (frame.view.page == Page::Start) frame.programs = listPrograms();
+    if (frame.view.page == Page::Start) frame.programs = m_programsHost.empty() ? listPrograms() : m_remotePrograms;
+    frame.programsHost = m_programsHost;
     if (!trace) return;
 
-    listProcesses(frame);
     const bool isGrowing = trace == program() && grows(*trace);
     const auto diagnosed = m_diagnoser.ask(trace, isGrowing);
     frame.diagnosis = diagnosed.diagnosis;
     frame.situation.isDiagnosing = !diagnosed.isCurrent && !isGrowing;
     auto& moment = earlier() != nullptr ? *earlier() : *trace;
     answerView(*trace, moment, m_replays, frame);
+    listProcesses(frame);
     frame.baseline = m_baselineName;
     if (m_baseline && frame.view.page == Page::Compare) {
         frame.difference = compare(Scene(*m_baseline, m_baselineDevice), Scene(*trace, moment, frame.device));
         frame.chart = overlaySteps(frame.difference);
     }
     for (const auto& [number, snapshot] : m_snapshots) {
-        if (snapshot.trace->process == trace->process && frame.view.page != Page::Compare)
+        if (snapshot.trace->process == trace->process && frame.view.page < Page::Compare)
             frame.chart.pins.push_back({snapshot.info.time, std::to_string(number)});
     }
     if (frame.details) {

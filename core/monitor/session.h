@@ -24,6 +24,10 @@ public:
     void fold();
     /// Until one is chosen, the process with the highest peak is shown.
     void showProcess(std::size_t number);
+    /// Makes one process's peak the baseline, and shows another at its peak.
+    void compareProcesses(std::size_t baseline, std::size_t other);
+    /// The programs that the start page lists. An empty host is this machine, which needs no list.
+    void setPrograms(std::string host, std::vector<Program> programs);
     /// Pausing keeps a copy to show, while the program is still followed. Resuming also leaves an earlier moment.
     void setPaused(bool paused);
     /// Pauses a live program. Gives the time that was reached.
@@ -61,10 +65,12 @@ private:
     [[nodiscard]] Moment* earlier() const { return m_shownSnapshot == 0 ? m_earlier.get() : nullptr; }
     [[nodiscard]] bool grows(const Trace& trace) const { return isFollowing() && trace.liveness == Liveness::Running; }
     Snapshot& addSnapshot(std::shared_ptr<Trace> trace, const std::string& name, const std::string& file);
-    void listProcesses(Frame& frame) const;
+    void listProcesses(Frame& frame);
 
     std::function<void()> m_onBacklog;
     Diagnoser m_diagnoser;
+    std::string m_programsHost;
+    std::vector<Program> m_remotePrograms;
     std::optional<Trace> m_baseline;
     Id m_baselineDevice = 0;
     std::string m_baselineName;

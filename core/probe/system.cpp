@@ -43,9 +43,7 @@ std::string scriptName() {
 } // namespace
 
 std::string processName(bool isForked) {
-    std::string remarks = isForked ? "forked" : "";
-    if (const char* rank = std::getenv("RANK")) remarks = "rank " + std::string(rank) + (isForked ? ", forked" : "");
-    return scriptName() + (remarks.empty() ? "" : " (" + remarks + ")");
+    return scriptName() + (isForked ? " (forked)" : "");
 }
 
 std::optional<std::uint64_t> privateResidentBytes() {

@@ -8,7 +8,7 @@
 
 namespace tenure::probe {
 
-/// "train.py", or "train.py (rank 1)".
+/// "train.py", or "train.py (forked)".
 [[nodiscard]] std::string processName(bool isForked);
 
 /// Resident memory that is the process's alone: no files, and nothing shared, so not the feed.

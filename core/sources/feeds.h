@@ -1,6 +1,7 @@
 #pragma once
 
 #include <tenure/feed/reader.h>
+#include <tenure/sources/supply.h>
 
 #include <chrono>
 #include <list>
@@ -8,7 +9,7 @@
 namespace tenure {
 
 /// The feeds of one program or command, each of them a process.
-class Feeds {
+class Feeds final : public Supply {
 public:
     Feeds();
 
@@ -16,14 +17,11 @@ public:
     /// Takes in the feeds that are handed over on `socket`, for as long as `commandRuns` or any of them lives.
     void receiveOn(Descriptor socket, std::function<bool()> commandRuns);
 
-    /// Gives `take` a batch for each process that is still followed. It may swap the batch for another.
-    void poll(const std::function<void(Batch&)>& take);
-    /// Returns early when a feed is handed over.
-    void sleep(std::chrono::milliseconds time) const;
-
-    [[nodiscard]] bool ended() const { return m_readers.empty() && !m_commandRuns; }
-    /// The first feed that could not be read. The others are still followed.
-    [[nodiscard]] const Status& status() const { return m_status; }
+    void poll(const std::function<void(Batch&)>& take) override;
+    void sleep(std::chrono::milliseconds time) const override;
+    [[nodiscard]] bool ended() const override { return m_readers.empty() && !m_commandRuns; }
+    /// The other feeds are still followed.
+    [[nodiscard]] Status status() const override { return m_status; }
 
 private:
     struct Followed {

@@ -2,8 +2,8 @@
 
 namespace tenure {
 
-Follower::Follower(Feeds feeds)
-    : m_feeds(std::move(feeds)), m_thread([this](const std::stop_token& stop) { follow(stop); }) {}
+Follower::Follower(std::unique_ptr<Supply> supply)
+    : m_supply(std::move(supply)), m_thread([this](const std::stop_token& stop) { follow(stop); }) {}
 
 void Follower::setWaker(std::function<void()> wake) {
     const std::scoped_lock lock(m_mutex);
@@ -15,6 +15,11 @@ Status Follower::status() {
     return m_status;
 }
 
+std::string Follower::interruption() {
+    const std::scoped_lock lock(m_mutex);
+    return m_interruption;
+}
+
 void Follower::follow(const std::stop_token& stop) {
     constexpr std::size_t kWorthTaking = 16'384;
     constexpr std::size_t kMostEvents = 1
@@ -22,7 +27,7 @@ void Follower::follow(const std::stop_token& stop) {
     std::vector<Batch> polled;
     while (!stop.stop_requested()) {
         std::size_t events = 0;
-        m_feeds.poll([&](Batch& batch) {
+        m_supply->poll([&](Batch& batch) {
             events += batch.events.size() + 1;
             polled.push_back(std::exchange(batch, {}));
             const std::scoped_lock lock(m_mutex);
@@ -35,18 +40,19 @@ void Follower::follow(const std::stop_token& stop) {
         std::ranges::move(polled, std::back_inserter(m_gathered));
         polled.clear();
         m_gatheredEvents += events;
-        m_status = m_feeds.status();
-        m_ended = m_feeds.ended();
+        m_status = m_supply->status();
+        m_interruption = m_supply->interruption();
+        m_ended = m_supply->ended();
         m_changed.notify_all();
         if (m_wake && (m_ended || m_gatheredEvents >= kWorthTaking)) m_wake();
         if (m_ended) return;
         m_changed.wait(lock, stop, [&] { return m_gatheredEvents < kMostEvents; });
         lock.unlock();
-        if (events < 4 * kWorthTaking) m_feeds.sleep(std::chrono::milliseconds(events > kWorthTaking / 8 ? 2 : 20));
+        if (events < 4 * kWorthTaking) m_supply->sleep(std::chrono::milliseconds(events > kWorthTaking / 8 ? 2 : 20));
     }
 }
 
-bool Follower::take(const std::function<void(const Batch&)>& use, std::chrono::milliseconds patience) {
+bool Follower::take(const std::function<void(Batch&)>& use, std::chrono::milliseconds patience) {
     constexpr std::size_t kSpareBatches = 8;
     constexpr std::size_t kSpareEvents = 1 << 16;
     std::unique_lock lock(m_mutex);
@@ -54,7 +60,7 @@ bool Follower::take(const std::function<void(const Batch&)>& use, std::chrono::m
     auto batches = std::exchange(m_gathered, {});
     const bool ended = m_ended;
     lock.unlock();
-    for (const auto& batch : batches) use(batch);
+    for (auto& batch : batches) use(batch);
 
     lock.lock();
     for (auto& batch : batches) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <tenure/sources/feeds.h>
+#include <tenure/sources/supply.h>
 
 #include <condition_variable>
 #include <mutex>
@@ -12,20 +12,21 @@ namespace tenure {
 /// reader.
 class Follower {
 public:
-    explicit Follower(Feeds feeds);
+    explicit Follower(std::unique_ptr<Supply> supply);
 
     /// `wake` is called from that thread when enough has gathered to be worth taking, and at the end.
     void setWaker(std::function<void()> wake);
 
     /// Gives `use` what has gathered, having waited up to `patience` for something. False once nothing more will come.
-    bool take(const std::function<void(const Batch&)>& use, std::chrono::milliseconds patience = {});
-    /// As Feeds::status.
+    bool take(const std::function<void(Batch&)>& use, std::chrono::milliseconds patience = {});
+    /// As in Supply.
     [[nodiscard]] Status status();
+    [[nodiscard]] std::string interruption();
 
 private:
     void follow(const std::stop_token& stop);
 
-    Feeds m_feeds;
+    std::unique_ptr<Supply> m_supply;
     std::mutex m_mutex;
     std::function<void()> m_wake;
     std::condition_variable_any m_changed;
@@ -34,6 +35,7 @@ private:
     std::size_t m_gatheredEvents = 0;
     bool m_ended = false;
     Status m_status;
+    std::string m_interruption;
     std::jthread m_thread;
 };
 

@@ -34,6 +34,11 @@ Result<std::unique_ptr<LaunchedProgram>> LaunchedProgram::start(std::vector<std:
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     if (options.discardsOutput) posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+    if (options.streams) {
+        posix_spawn_file_actions_adddup2(&actions, options.streams->first, STDOUT_FILENO);
+        posix_spawn_file_actions_adddup2(&actions, options.streams->second, STDERR_FILENO);
+        posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    }
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
     if (options.blockedSignals) {
@@ -61,10 +66,10 @@ LaunchedProgram::~LaunchedProgram() {
     wait();
 }
 
-Feeds LaunchedProgram::takeFeeds() {
-    Feeds feeds;
+std::unique_ptr<Supply> LaunchedProgram::takeFeeds() {
+    auto feeds = std::make_unique<Feeds>();
     // This leaves the child to be reaped here, so it is safe on another thread.
-    feeds.receiveOn(takeSocket(), [pid = static_cast<id_t>(m_pid)] {
+    feeds->receiveOn(takeSocket(), [pid = static_cast<id_t>(m_pid)] {
         siginfo_t ended{};
         return waitid(P_PID, pid, &ended, WEXITED | WNOHANG | WNOWAIT) == 0 && ended.si_pid == 0;
     });

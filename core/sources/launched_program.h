@@ -11,9 +11,10 @@ namespace tenure {
 class LaunchedProgram {
 public:
     struct Options {
-        bool discardsOutput = false;            ///< Standard error is always shared.
-        std::vector<std::string> variables;     ///< "NAME=value", each in place of ours.
-        std::optional<sigset_t> blockedSignals; ///< In place of those of the calling thread.
+        bool discardsOutput = false;                ///< Standard error is always shared.
+        std::vector<std::string> variables;         ///< "NAME=value", each in place of ours.
+        std::optional<sigset_t> blockedSignals;     ///< In place of those of the calling thread.
+        std::optional<std::pair<int, int>> streams; ///< In place of standard output and error. Then it has no input.
     };
 
     /// `command` begins with the program's path or name.
@@ -25,7 +26,7 @@ public:
     ~LaunchedProgram();
 
     /// Those of the program and all its descendants. Take either these or the socket on which they arrive, once.
-    [[nodiscard]] Feeds takeFeeds();
+    [[nodiscard]] std::unique_ptr<Supply> takeFeeds();
     [[nodiscard]] Descriptor takeSocket() { return m_handover->takeSocket(); }
 
     void signal(int number);

@@ -6,7 +6,6 @@
 namespace tenure {
 namespace {
 
-constexpr std::uint32_t kEndOfRecording = ~std::uint32_t{0};
 constexpr std::size_t kMostRecordTextBytes = 4 << 20;
 
 std::string wordOf(std::uint32_t number) {
@@ -35,6 +34,7 @@ std::string encodeHeading(const Batch& batch) {
         putNumber(introduction, static_cast<std::uint64_t>(process->pid));
         putNumber(introduction, static_cast<std::uint64_t>(process->startedUnixNanoseconds));
         putNumber(introduction, variantOf(process->origin));
+        if (process->rank) putNumber(introduction, *process->rank);
     }
     putText(bytes, introduction);
     return bytes;
@@ -59,10 +59,15 @@ void decodeHeading(std::string_view bytes, Batch& batch) {
         constexpr auto kLargest = std::numeric_limits<std::int64_t>::max();
         batch.introduction = {std::string(fields.text()), std::string(fields.text()), upTo(fields.number(), kLargest),
                               upTo(fields.number(), kLargest), upTo(fields.number(), Origin::UntimedTorchSnapshot)};
+        if (!fields.isDone()) batch.introduction->rank = upTo(fields.number(), ~std::uint32_t{0});
     }
 }
 
 } // namespace
+
+void decodeRecord(std::string_view packed, Batch& batch) {
+    decodeHeading(EventColumns::unpack(packed, batch.events), batch);
+}
 
 RecordingWriter::RecordingWriter(std::function<void(std::string_view)> sink) : m_sink(std::move(sink)) {
     pour(std::string(kRecordingMagic) + wordOf(kRecordingVersion));
@@ -157,9 +162,9 @@ void RecordingWriter::finish() {
 
 void writeRecording(const Traces& traces, const std::function<void(std::string_view)>& sink, Progress& progress) {
     RecordingWriter writer(sink);
-    const auto count = static_cast<double>(traces.size());
+
     for (std::size_t number = 0; number < traces.size(); ++number) {
-        progress.stage(static_cast<double>(number) / count, static_cast<double>(number + 1) / count);
+        progress.part(number, traces.size());
         writer.add(*traces[number], number, progress);
     }
     writer.finish();
@@ -181,10 +186,10 @@ Result<std::string> readRecording(InputFile& file, const std::function<void(cons
             const auto size = readWord(file);
             if (size == kEndOfRecording && any) return std::string();
             if (size == kEndOfRecording) return file.refuse("is a recording of a command that reported nothing");
-            if (size > 2 * EventColumns::kMostUnpackedBytes) throw Undecodable{"a record has an impossible size"};
+            if (size > kMostRecordBytes) throw Undecodable{"a record has an impossible size"};
             packed.resize(size.value_or(0));
             if (size && file.read(packed) == packed.size()) {
-                decodeHeading(EventColumns::unpack(packed, batch.events), batch);
+                decodeRecord(packed, batch);
                 take(batch);
                 continue;
             }

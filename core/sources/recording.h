@@ -48,6 +48,12 @@ private:
 /// A whole file.
 void writeRecording(const Traces& traces, const std::function<void(std::string_view)>& sink, Progress& progress);
 
+inline constexpr std::uint32_t kEndOfRecording = ~std::uint32_t{0};
+inline constexpr std::size_t kMostRecordBytes = 2 * EventColumns::kMostUnpackedBytes;
+
+/// Replaces `batch`, or throws Undecodable.
+void decodeRecord(std::string_view packed, Batch& batch);
+
 /// Gives each batch to `take`, which may throw Undecodable. For a file that is cut or damaged after its first record,
 /// the result is a sentence that says so; otherwise it is empty.
 [[nodiscard]] Result<std::string> readRecording(InputFile& file, const std::function<void(const Batch&)>& take);

@@ -32,6 +32,8 @@ public:
                            zeroIfNull(member(process, "pid")), zeroIfNull(member(process, "started_unix_ns"))};
         if (m_version >= 2) {
             m_trace.process.origin = static_cast<Origin>(choice(member(process, "origin"), kOriginKeys));
+            if (const auto* rank = process.get_object().if_contains("rank"); rank != nullptr && !rank->is_null())
+                m_trace.process.rank = static_cast<std::uint32_t>(number(*rank));
             for (const auto& warning : list(member(root, "warnings"))) m_trace.warn(text(warning));
         }
         m_trace.liveness = static_cast<Liveness>(choice(member(process, "state"), snapshot::kLivenessNames));

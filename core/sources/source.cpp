@@ -1,7 +1,9 @@
 #include <tenure/sources/source.h>
 
+#include <tenure/sources/feeds.h>
 #include <tenure/sources/programs.h>
 #include <tenure/sources/recording.h>
+#include <tenure/sources/remote.h>
 #include <tenure/sources/snapshot_reader.h>
 #include <tenure/sources/torch_snapshot.h>
 
@@ -69,6 +71,56 @@ Result<Source> openFile(InputFile& file) {
     return file.refuse(whatItSeems(start));
 }
 
+/// The number after "rank", or else the last one.
+std::optional<std::uint32_t> rankInName(const std::string& name) {
+    constexpr auto kDigits = "0123456789";
+    auto start = name.find_first_of(kDigits, name.find("rank"));
+    if (const auto last = name.find_last_of(kDigits); start == std::string::npos && last != std::string::npos)
+        start = name.find_last_not_of(kDigits, last) + 1;
+    std::uint32_t rank = 0;
+    if (start == std::string::npos ||
+        std::from_chars(name.data() + start, name.data() + name.size(), rank).ec != std::errc())
+        return std::nullopt;
+    return rank;
+}
+
+/// A file that does not open is a warning, since a rank that was killed may have left a stump.
+Result<Source> openFolder(const std::string& folder, Progress& progress) {
+    std::vector<std::filesystem::path> paths;
+    std::error_code error;
+    for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
+        auto name = entry.path().filename();
+        if (name.extension() == ".gz") name = name.stem();
+        if ((name.extension() == ".tenure" || name.extension() == ".pickle" || name.extension() == ".pkl") &&
+            !entry.is_directory(error))
+            paths.push_back(entry.path());
+    }
+    if (paths.empty())
+        return error ? failSystem("cannot read " + folder, error.value())
+                     : fail(ErrorCode::Input, folder + " is a folder with no .tenure, .pickle or .pkl file in it");
+    std::ranges::sort(paths);
+    Source job;
+    job.file = folder;
+    std::vector<std::string> faults;
+    for (std::size_t index = 0; index < paths.size(); ++index) {
+        progress.part(index, paths.size());
+        auto source = openSource(paths[index], progress);
+        if (!source) faults.push_back(source.error().message);
+        if (!source) continue;
+        for (const auto& [number, trace] : source->traces) {
+            if (trace->process.isTorchSnapshot() && !trace->process.rank)
+                trace->process.rank = rankInName(paths[index].filename());
+            if (trace->snapshotName.empty()) job.traces.emplace(job.traces.size(), trace);
+        }
+    }
+    if (job.traces.empty())
+        return fail(ErrorCode::Input, faults.empty() ? folder + " has only snapshots of one moment" : faults.front());
+    if (!faults.empty())
+        job.traces.at(job.busiest())
+            ->warn(fmt::format("{} of the folder's files did not open: {}.", faults.size(), faults.front()));
+    return job;
+}
+
 } // namespace
 
 std::uint64_t highestPeakOf(const Trace& trace) {
@@ -87,7 +139,7 @@ void Source::apply(const Batch& batch) {
     if (!batch.events.empty() && (batch.events.front().time < trace.now || batch.events.back().time > batch.now))
         throw Undecodable{"its times run backwards"};
     if (batch.now < trace.now) throw Undecodable{"its times run backwards"};
-    if (follower) trace.history.setCapBytes(kLiveHistoryBytes / std::min<std::size_t>(traces.size(), 64));
+    if (follower) trace.history.setCapBytes(historyBytes / std::min<std::size_t>(traces.size(), 64));
     trace.apply(batch);
     if (follower && batch.liveness != Liveness::Running) forgetEnded();
 }
@@ -102,8 +154,14 @@ void Source::forgetEnded() {
 
 void Source::fold(std::chrono::milliseconds patience) {
     if (!follower) return;
-    const bool goesOn = follower->take([this](const Batch& batch) { apply(batch); }, patience);
-    status = follower->status();
+    bool goesOn = false;
+    try {
+        goesOn = follower->take([this](const Batch& batch) { apply(batch); }, patience);
+        status = follower->status();
+    } catch (const Undecodable& undecodable) {
+        status = fail(ErrorCode::Input, std::string("the source is damaged: ") + undecodable.what);
+    }
+    interruption = goesOn ? follower->interruption() : "";
     if (!goesOn) follower.reset();
 }
 
@@ -126,26 +184,31 @@ Result<std::size_t> Source::findProcess(std::string_view text) const {
 }
 
 bool isProgram(std::string_view name) {
+    if (name.starts_with(kSshScheme))
+        return SshAddress::parse(name)
+            .map([](const SshAddress& address) { return isProgram(address.target); })
+            .value_or(false);
     return name.ends_with(".feed") || (!name.empty() && name.find_first_not_of("0123456789") == std::string_view::npos);
 }
 
-Result<Feeds> feedsOf(const std::string& program) {
-    Feeds feeds;
+Result<std::unique_ptr<Supply>> supplyOf(const std::string& program) {
+    if (program.starts_with(kSshScheme)) return SshAddress::parse(program).and_then(connectTo);
+    auto feeds = std::make_unique<Feeds>();
     if (program.ends_with(".feed")) {
-        TENURE_CHECK(feeds.add(program));
+        TENURE_CHECK(feeds->add(program));
         return feeds;
     }
     std::int64_t pid = 0;
     if (std::from_chars(program.data(), program.data() + program.size(), pid).ec != std::errc())
         return fail(ErrorCode::Input, "there is no process " + program);
     TENURE_TRY(paths, findFeeds(pid));
-    for (const auto& path : paths) TENURE_CHECK(feeds.add(path));
+    for (const auto& path : paths) TENURE_CHECK(feeds->add(path));
     return feeds;
 }
 
-Result<Source> follow(Feeds feeds, Progress& progress) {
+Result<Source> follow(std::unique_ptr<Supply> supply, Progress& progress) {
     Source source;
-    source.follower = std::make_unique<Follower>(std::move(feeds));
+    source.follower = std::make_unique<Follower>(std::move(supply));
     while (source.traces.empty() && source.follower) {
         progress.report(0, 0);
         source.fold(std::chrono::milliseconds(50));
@@ -157,7 +220,15 @@ Result<Source> follow(Feeds feeds, Progress& progress) {
 }
 
 Result<Source> openSource(const std::string& name, Progress& progress) {
-    if (isProgram(name)) return feedsOf(name).and_then([&](Feeds feeds) { return follow(std::move(feeds), progress); });
+    if (isProgram(name) || name.starts_with(kSshScheme)) {
+        TENURE_TRY(supply, supplyOf(name));
+        TENURE_TRY(source, follow(std::move(supply), progress));
+        if (isProgram(name)) return std::move(source);
+        for (source.file = name; source.follower; source.fold(std::chrono::milliseconds(50))) progress.report(0, 0);
+        TENURE_CHECK(source.status);
+        return std::move(source);
+    }
+    if (std::error_code ignored; std::filesystem::is_directory(name, ignored)) return openFolder(name, progress);
     TENURE_TRY(file, InputFile::open(name, progress));
     try {
         TENURE_TRY(source, openFile(file));

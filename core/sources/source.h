@@ -27,8 +27,10 @@ struct Source {
 
     std::map<std::size_t, std::shared_ptr<Trace>> traces; ///< By number. Never empty once it is open.
     std::unique_ptr<Follower> follower;                   ///< Set while anything runs.
-    Status status;                                        ///< As Feeds::status.
-    std::string file;                                     ///< If it is one.
+    Status status;                                        ///< As in Supply, as is the next.
+    std::string interruption;
+    std::uint64_t historyBytes = kLiveHistoryBytes;
+    std::string file; ///< If it is one.
 
 private:
     void forgetEnded();
@@ -37,13 +39,14 @@ private:
 /// On any one device.
 [[nodiscard]] std::uint64_t highestPeakOf(const Trace& trace);
 
-/// Whether it names a process or a feed, and not a file. Digits alone are always a process id.
+/// Whether it names a process or a feed, here or over ssh, and not a file. Digits alone are always a process id.
 [[nodiscard]] bool isProgram(std::string_view name);
-[[nodiscard]] Result<Feeds> feedsOf(const std::string& program);
+[[nodiscard]] Result<std::unique_ptr<Supply>> supplyOf(const std::string& program);
 
 /// Waits for the first process. The error says so if there never is one. Throws Cancelled, as does the next.
-[[nodiscard]] Result<Source> follow(Feeds feeds, Progress& progress = Progress::ignored());
-/// A program, or a recording, JSON snapshot or PyTorch snapshot, told apart by content.
+[[nodiscard]] Result<Source> follow(std::unique_ptr<Supply> supply, Progress& progress = Progress::ignored());
+/// A program, or a recording, JSON snapshot or PyTorch snapshot, told apart by content; or a folder of recordings and
+/// PyTorch snapshots, as one job.
 [[nodiscard]] Result<Source> openSource(const std::string& name, Progress& progress = Progress::ignored());
 
 } // namespace tenure

@@ -50,6 +50,7 @@ public:
         m_rest.remove_prefix(count);
         return taken;
     }
+    [[nodiscard]] bool isDone() const { return m_rest.empty(); }
     std::string_view text() { return take(number()); }
 
 private:

@@ -17,7 +17,7 @@ void Trace::apply(const Batch& batch) {
     for (const auto& event : batch.events) apply(event);
     now = batch.now;
     liveness = batch.liveness;
-    writtenEvents = batch.writtenEvents;
+    writtenEvents = std::max(writtenEvents, batch.writtenEvents);
     untrackedRows = batch.untrackedRows;
 }
 

@@ -8,6 +8,7 @@
 
 #include <malloc.h>
 
+#include <filesystem>
 #include <random>
 
 namespace tenure::bench {
@@ -96,6 +97,19 @@ Body weighRecording(const std::string& name, const std::function<Words()>& what,
     };
 }
 
+Body reportOnJob(int ranks) {
+    return running([=] {
+        const std::filesystem::path folder = scratchFile("job-" + std::to_string(ranks));
+        if (create_directory(folder)) {
+            execute({builtProgram("tenure"), "record", "-o", folder / "0.tenure", "--", builtProgram("tenure-demo"),
+                     "--device", "host", "--steps", "100", "--flat-out"});
+            for (int rank = 1; rank < ranks; ++rank)
+                copy_file(folder / "0.tenure", folder / (std::to_string(rank) + ".tenure"));
+        }
+        return Words{builtProgram("tenure"), "report", folder};
+    });
+}
+
 } // namespace
 
 void addHistoryComparisons() {
@@ -108,6 +122,7 @@ void addHistoryComparisons() {
     compare({"Seek: in 100M events", "1M events", Within, 3, seekIn(100 * kMillion), seekIn(kMillion)});
     compare({"Monitor's memory: after 100M events", "10M events", Within, std::nullopt, seekIn(100 * kMillion),
              seekIn(10 * kMillion), true, true});
+    compare({"Job: report on 64 recordings", "8 recordings", Within, 10, reportOnJob(64), reportOnJob(8), false, true});
     compareSize("the demo", [] {
         return Words{"--", builtProgram("tenure-demo"), "--device", "host", "--steps", "300", "--flat-out"};
     });

@@ -50,7 +50,7 @@ private slots:
         QTest::addColumn<QString>("cause");
         QTest::newRow("missing file") << QStringList{"report", "missing\x1b.json"}
                                       << "missing\\u001b.json: No such file";
-        QTest::newRow("folder") << QStringList{"report", "/"} << "Is a directory";
+        QTest::newRow("folder") << QStringList{"report", "/"} << "folder with no";
         QTest::newRow("foreign file") << QStringList{"report", programPath("tenure")} << "not a Tenure recording";
         QTest::newRow("unknown process") << QStringList{"report", "99999999"} << "no process 99999999";
         QTest::newRow("absurd process") << QStringList{"99999999999999999999999"} << "no process";

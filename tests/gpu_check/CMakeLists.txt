@@ -17,7 +17,7 @@ add_custom_target(gpu-check-bundle
     COMMAND ${CMAKE_COMMAND} -E chdir ${CMAKE_CURRENT_SOURCE_DIR}
         ${CMAKE_COMMAND} -E copy run.sh cuda_program.py probe_check.py ${bundle}
     COMMAND ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:tenure> -DFOLDER=${bundle}/lib/tenure/runtime
-        -P ${CMAKE_CURRENT_SOURCE_DIR}/copy_libraries.cmake
+        -P ${PROJECT_SOURCE_DIR}/resources/package/copy_libraries.cmake
     COMMAND ${CMAKE_COMMAND} -E tar czf tenure-gpu-check.tar.gz tenure-gpu-check
     WORKING_DIRECTORY ${PROJECT_BINARY_DIR}
     DEPENDS gpu-check tenure VERBATIM)

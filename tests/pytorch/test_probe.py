@@ -69,8 +69,23 @@ class TestProbe(Case):
             "--standalone",
             "--local-addr=127.0.0.1",
         )
-        self.execute(TENURE, "record", "-o", self.file, "--", *launcher, PROGRAMS / "ranks.py", GLOO_SOCKET_IFNAME="lo")
-        self.assertEqual([each["name"] for each in self.processes()], ["ranks.py (rank 1)", "ranks.py (rank 0)"])
+        recorder = (TENURE, "record", "-o", "run-%r.tenure", "--")
+        program = PROGRAMS / "ranks.py"
+        self.file = self.folder
+        for command in (
+            (*recorder, *launcher, program),
+            (*launcher, "--no-python", *recorder, sys.executable, program),
+        ):
+            self.execute(*command, GLOO_SOCKET_IFNAME="lo")
+            files = sorted(self.folder.glob("*.tenure"))
+            self.assertEqual([file.name for file in files], ["run-0.tenure", "run-1.tenure"])
+            processes = self.processes()
+            self.assertEqual([each["rank"] for each in processes], [1, 0])
+            self.assertEqual(processes[0]["devices"][0]["peak_breakdown"][0]["site"], "<module> (ranks.py:6)")
+            difference = self.execute(TENURE, "diff", "--json", "--process", "rank:0,rank:1", self.folder, self.folder)
+            self.assertEqual(json.loads(difference.stdout)["groups"][0]["live_bytes_change"], 4_000_000)
+            for file in files:
+                file.unlink()
 
     def test_compilations_are_misses_with_reasons(self):
         watched = self.record("compiled.py", "inductor")

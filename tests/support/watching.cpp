@@ -67,6 +67,8 @@ Child::Child(const QString& program, const QStringList& arguments, const QString
     for (const auto* name : {"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"}) environment.remove(name);
     for (const auto& variable : variables) environment.insert(variable.section('=', 0, 0), variable.section('=', 1));
     setProcessEnvironment(environment);
+    // This makes Qt fork. After its usual clone, ThreadSanitizer takes this process for the child.
+    setChildProcessModifier([] {});
     start(programPath(program), arguments);
     if (!waitForStarted()) throw std::runtime_error("cannot start " + program.toStdString());
     m_id = processId();

@@ -3,6 +3,7 @@
 #include "support/testing.h"
 
 #include <tenure/analysis/scene.h>
+#include <tenure/feed/reader.h>
 #include <tenure/sources/source.h>
 
 #include <QJsonArray>

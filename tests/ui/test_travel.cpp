@@ -1,9 +1,15 @@
 #include "support/samples.h"
+#include "support/trace_builder.h"
 #include "ui/window_driver.h"
 #include "widgets/flame_view.h"
 
+#include <tenure/exports/output_file.h>
+#include <tenure/sources/recording.h>
+
 #include <QDropEvent>
 #include <QMimeData>
+
+#include <csignal>
 
 namespace tenure::test {
 
@@ -101,6 +107,55 @@ private slots:
         QVERIFY(driver.table("changes").model()->index(0, 0).data().toString().startsWith("tagger"));
         driver.goTo(Page::Caches);
         QVERIFY(driver.find<QWidget>("curve").accessibleName().contains("capacity"));
+    }
+
+    void ranksAreListedByHeadroomAndOneClickComparesTwo() {
+        const QDir folder(scratchPath("job").c_str());
+        folder.mkpath(".");
+        for (const std::uint32_t rank : {0, 1, 2}) {
+            TraceBuilder builder(rank == 2 ? 1000 : 9000);
+            builder.trace.process.rank = rank;
+            builder.advance(kSecond);
+            builder.block(0, rank == 1 ? 800 : 100, builder.owner("model"));
+            need(writeFile(folder.filePath(QString("%1.tenure").arg(rank)).toStdString(), [&](const Sink& sink) {
+                writeRecording({std::make_shared<Trace>(builder.trace)}, sink, Progress::ignored());
+            }));
+        }
+        WindowDriver driver;
+        driver.open(folder.path().toStdString());
+        driver.press(Qt::Key_R);
+        const auto& table = *driver.table("processes").model();
+        QCOMPARE(table.index(0, 1).data().toString() + table.index(1, 1).data().toString() +
+                     table.index(2, 1).data().toString(),
+                 "210");
+        QCOMPARE(table.index(0, 8).data(), "0");
+        QCOMPARE(driver.frame().chart.plots.at(0).layers.size(), 3U);
+        driver.click("compareProcesses");
+        EVENTUALLY(driver.frame().difference.liveBytes.amount() == -700);
+    }
+
+    /// A script stands in for ssh here. The tests in services/ use the real one.
+    void aHostsProgramsAreListedAndADroppedLinkShowsABanner() {
+        const auto down = scratchPath("down");
+        saveFile(scratchPath("ssh"), "#!/bin/sh\n[ -e " + down + " ] && exit 255\nfor last; do :; done\necho $$ >" +
+                                         scratchPath("client") + "\neval \"exec $last\"\n");
+        QFile(scratchPath("ssh").c_str()).setPermissions(QFile::ReadOwner | QFile::ExeOwner);
+        qputenv("PATH", (scratchPath("") + ":").c_str() + qgetenv("PATH"));
+        qputenv("TENURE_REMOTE", programPath("tenure").toUtf8());
+        Child program("test-c-program", {"table"});
+        program.nextLine();
+        WindowDriver driver;
+        QTest::keyClicks(&driver.find<QLineEdit>("host"), "box");
+        QTest::keyClick(&driver.find<QLineEdit>("host"), Qt::Key_Return);
+        EVENTUALLY(driver.frame().programsHost == "box");
+        driver.clickRow(driver.table("programs"), "test-c-program");
+        driver.click("attach");
+        EVENTUALLY(driver.mode() == Situation::Mode::Live && driver.frame().view.page != Page::Start);
+        saveFile(down, "");
+        kill(std::stoi(readFile(scratchPath("client"))), SIGKILL);
+        EVENTUALLY(driver.banners().contains("Link down"));
+        QFile::remove(down.c_str());
+        EVENTUALLY(!driver.banners().contains("Link down") && driver.mode() == Situation::Mode::Live);
     }
 
     void anOpeningThatTakesLongCanBeCancelled() {

@@ -2,6 +2,8 @@
 
 #include "theme/text.h"
 
+#include <QLineEdit>
+
 namespace tenure::ui {
 namespace {
 
@@ -21,7 +23,15 @@ Id idOf(const Program& program) {
 StartPage::StartPage(Navigation& navigation, const std::vector<DemoChoice>& scenarios, QAction* open)
     : PageWidget(navigation, Page::Start),
       m_list(makeTable("Attach to a program", new TableView(kProgramColumns, "programs"),
-                       "Your programs appear here as soon as they use Tenure's library or its C API.")) {
+                       "Programs appear here once they run under “tenure run”, or use Tenure's library.")) {
+    auto* host = new QLineEdit;
+    host->setObjectName("host");
+    host->setPlaceholderText("This machine, or a host to ssh to");
+    host->setToolTip("Enter lists its programs, through your own ssh settings");
+    host->setFixedWidth(240);
+    m_list.panel->addControl(host);
+    connect(host, &QLineEdit::returnPressed, this,
+            [this, host] { emit hostWanted(host->text().trimmed().toStdString()); });
     m_attach->setObjectName("attach");
     m_list.panel->addControl(m_attach);
     m_list.panel->setMaximumHeight(280);
@@ -83,12 +93,16 @@ void StartPage::attach() {
 
 void StartPage::present(const Frame& frame) {
     m_programs = frame.programs;
+    m_list.panel->setTitle(frame.programsHost.empty() ? "Attach to a program"
+                                                      : "Attach to a program on " + shown(frame.programsHost));
     TablePage page{.totalRows = m_programs.size()};
     for (const auto& program : m_programs) {
-        page.rows.push_back({.id = idOf(program),
-                             .selection = {Kind::None, idOf(program)},
-                             .cells = {program.process.name, program.state(),
-                                       static_cast<std::uint64_t>(program.process.pid), valueOf(program.age())}});
+        page.rows.push_back(
+            {.id = idOf(program),
+             .selection = {Kind::None, idOf(program)},
+             .cells = {program.process.name +
+                           (program.process.rank ? " (rank " + std::to_string(*program.process.rank) + ")" : ""),
+                       program.state(), static_cast<std::uint64_t>(program.process.pid), valueOf(program.age())}});
     }
     if (std::ranges::count(m_programs, m_chosen, idOf) == 0)
         m_chosen = m_programs.empty() ? 0 : idOf(m_programs.front());

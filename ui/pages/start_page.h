@@ -18,6 +18,7 @@ public:
 signals:
     void demoWanted(const QString& scenario);
     void sourceWanted(const std::string& source);
+    void hostWanted(const std::string& host);
 
 private:
     void present(const Frame& frame) override;

@@ -36,7 +36,7 @@ Actions::Actions(QMenuBar& bar) : menuBar(&bar) {
     auto* group = new QActionGroup(menu);
     for (std::size_t page = 0; page < pages.size(); ++page) {
         pages[page] = group->addAction(add("show" + qstr(kPageNames[page]), qstr(kPageNames[page]),
-                                           page < 10 ? QString("Ctrl+%1").arg(page) : "Ctrl+D"));
+                                           QString("Ctrl+") + std::string_view("0123456789DR").at(page)));
         pages[page]->setCheckable(true);
     }
     menu->addSeparator();

@@ -3,6 +3,7 @@
 #include "pages/compare_page.h"
 #include "pages/data_pages.h"
 #include "pages/findings_page.h"
+#include "pages/processes_page.h"
 #include "pages/snapshots_page.h"
 #include "theme/text.h"
 #include "window/situation_text.h"
@@ -59,6 +60,8 @@ void MainWindow::addPages() {
     auto* snapshots = new SnapshotsPage(m_navigation, m_adapter.monitor(), m_actions.takeSnapshot, m_actions.open);
     connect(start, &StartPage::demoWanted, this,
             [this](const QString& scenario) { runDemo({"--scenario", scenario.toStdString()}); });
+    connect(start, &StartPage::hostWanted, this,
+            [this](const std::string& host) { m_adapter.monitor().listProgramsOn(host); });
     connect(start, &StartPage::sourceWanted, this,
             [this](const std::string& source) { m_adapter.monitor().open(source); });
     connect(snapshots, &SnapshotsPage::exportWanted, this,
@@ -74,7 +77,8 @@ void MainWindow::addPages() {
         new GraphsPage(m_navigation),
         snapshots,
         new FindingsPage(m_navigation),
-        new ComparePage(m_navigation, m_actions.setBaseline, m_actions.open)};
+        new ComparePage(m_navigation, m_actions.setBaseline, m_actions.open),
+        new ProcessesPage(m_navigation, m_adapter.monitor())};
     for (auto* each : pages) {
         m_pages->addWidget(each);
         connect(each, &PageWidget::viewChanged, &m_viewTimer, qOverload<>(&QTimer::start));
@@ -264,6 +268,7 @@ void MainWindow::showFrame(const FramePointer& frame) {
     showWork(*frame);
     if (std::exchange(m_shownWarnings, frame->warnings) != frame->warnings) explainWarnings(*frame, *m_warnings);
     m_status->setText(statusLine(*frame));
+    m_rail->findChild<QPushButton*>("showProcessesButton")->setVisible(frame->processes.size() > 1);
     const auto findings = frame->diagnosis ? frame->diagnosis->findings.size() : 0;
     m_findingsButton->setText(findings > 0 ? QString("Findings  (%1)").arg(findings) : "Findings");
     m_inspector->setDetails(frame->details);

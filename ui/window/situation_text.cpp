@@ -26,8 +26,11 @@ void explainSituation(const Frame& frame, Banner& banner) {
     const auto* what = paused ? "Resume to see its last state." : "This is its last state.";
     if (!situation.moment.empty()) what = "The pages show an earlier moment.";
     const auto at = formatMoment(situation.endedAt);
+    if (!situation.interruption.empty())
+        return banner.say(Warning, "Link down",
+                          shown(situation.interruption) + ". Reconnecting; the program is not affected.");
     if (!situation.failure.empty())
-        return banner.say(Error, "Feed unreadable", shown(situation.failure) + ". What could be read is shown.");
+        return banner.say(Error, "Cannot follow", shown(situation.failure) + ". What could be read is shown.");
     if (situation.liveness == Liveness::Died)
         return banner.say(Error, "Died", qstr(fmt::format("{} was killed or crashed at {}. {}", name, at, what)));
     if (situation.liveness == Liveness::Exited && situation.mode != Situation::Mode::File)

@@ -14,6 +14,7 @@ QString rangeText(Time span) {
 }
 
 QString stateText(const Situation& situation) {
+    if (!situation.interruption.empty()) return "Reconnecting";
     if (!situation.moment.empty()) return "At " + qstr(situation.moment);
     if (situation.mode != Situation::Mode::Ended)
         return std::array{"", "Live", "Paused", "", "Snapshot", "File"}.at(variantOf(situation.mode));
@@ -138,6 +139,7 @@ void TopBar::paintEvent(QPaintEvent* event) {
             .at(variantOf(situation.mode));
     if (situation.mode == Situation::Mode::Ended && situation.liveness == Liveness::Exited) color = tokens().muted;
     if (!situation.moment.empty()) color = tokens().accent;
+    if (!situation.interruption.empty()) color = tokens().warning;
     QPainter painter(this);
     fillRounded(painter, QRectF(m_state->mapTo(this, QPoint(-14, (m_state->height() / 2) - 4)), QSizeF(8, 8)), color,
                 4);

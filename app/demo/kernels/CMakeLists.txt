@@ -12,6 +12,7 @@ function(tenure_kernels user header)
             LINK_OPTIONS "" PREFIX "" OUTPUT_NAME ${kernel} UNITY_BUILD OFF
             LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/tenure/kernels)
         add_dependencies(${user} kernel_${kernel})
+        set_property(TARGET ${user} APPEND PROPERTY TENURE_KERNELS ${kernel})
         if(TENURE_HAS_CUDA)
             set(binary ${PROJECT_BINARY_DIR}/lib/tenure/kernels/${kernel}.fatbin)
             set(entry ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/cuda_entry.cu)

@@ -1,0 +1,7 @@
+# The library is C++, so even a C program links with that compiler.
+enable_language(CXX)
+include(CMakeFindDependencyMacro)
+find_dependency(Threads)
+find_dependency(Boost 1.81 CONFIG)
+find_dependency(tl-expected CONFIG)
+include(${CMAKE_CURRENT_LIST_DIR}/TenureTargets.cmake)
