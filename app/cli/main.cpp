@@ -34,11 +34,11 @@ int run(int argc, char** argv) {
     auto* demoCommand = app.add_subcommand("demo", "Start the demo, and the app attached to it")->prefix_command();
     demoCommand->set_help_flag();
     auto* runCommand = app.add_subcommand("run", "Run a command with the PyTorch probe, and the app attached to it");
-    runCommand->add_option("command", words, "After --")->required()->type_name("");
+    runCommand->add_option("command", words, "-- COMMAND...")->type_name("");
     auto* recordCommand = app.add_subcommand("record", "Record a command, or a source, in one .tenure file");
     recordCommand->add_option("-o,--output", target.output, "The file to write; with %r, one for each rank")
         ->required();
-    recordCommand->add_option("what", words, "-- COMMAND..., or one source")->required()->type_name("");
+    recordCommand->add_option("what", words, "-- COMMAND..., or one source")->type_name("");
     auto* listCommand = app.add_subcommand("list", "List the running and crashed programs that can be opened");
     listCommand->add_option("host", source.source, "ssh://HOST, for those of another machine")->type_name("");
     auto* serveCommand =
@@ -81,15 +81,21 @@ int run(int argc, char** argv) {
         ->add_option("--format", target.format, "csv for a file ending in .csv, recording for .tenure, otherwise json")
         ->check(CLI::IsMember({"json", "csv", "perfetto", "recording"}));
     exportCommand->add_option("--table", target.table, "For CSV (tensors)")->check(CLI::IsMember(tables));
-    if (const auto status = parseCommandLine(app, argc, argv)) return *status;
+    // A command's words are kept from the parser, which would split one such as [1,2].
+    const std::vector<std::string> all(argv, argv + argc);
+    const auto dashes = argc > 1 && (all[1] == "run" || all[1] == "record") ? std::ranges::find(all, "--") : all.end();
+    if (const auto status = parseCommandLine(app, static_cast<int>(dashes - all.begin()), argv)) return *status;
+    const bool isCommand = dashes != all.end();
+    if (isCommand && !words.empty()) return refuse("tenure", "give a source or a command, not both (see --help)");
+    if (isCommand) words.assign(dashes + 1, all.end());
 
     const auto dispatch = [&]() -> Result<int> {
         if (*demoCommand) return demo(demoCommand->remaining());
         if (app.get_subcommands().empty()) return show(source);
+        if ((*runCommand || isCommand) && words.empty())
+            return fail(ErrorCode::Input, "give a command after -- (see --help)");
         if (*runCommand) return runAndShow(words);
-        if (*recordCommand)
-            return record(target.output, words,
-                          std::ranges::count(std::span(argv, argv + argc), std::string_view("--")) > 0);
+        if (*recordCommand) return record(target.output, words, isCommand);
         std::signal(SIGXFSZ, SIG_IGN); // A file size limit is then an error with a message.
         if (*streamCommand) return stream(source.source).map([] { return 0; });
         if (*serveCommand) return serve(address).map([] { return 0; });

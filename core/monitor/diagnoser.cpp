@@ -41,7 +41,7 @@ void Diagnoser::work(Case& known, const Trace& still, TaskThread::Clock::time_po
         known.reach = std::pair(still.events, still.now);
         known.diagnosis = std::move(diagnosis);
         known.due = began + std::max<TaskThread::Clock::duration>(
-                                std::chrono::seconds(1), 10 * std::ssize(m_cases) * (TaskThread::Clock::now() - began));
+                                std::chrono::seconds(1), 25 * std::ssize(m_cases) * (TaskThread::Clock::now() - began));
         m_isWorking = false;
     }
     m_onReady();

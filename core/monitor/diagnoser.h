@@ -7,7 +7,7 @@
 
 namespace tenure {
 
-/// Diagnoses traces on a thread of its own, and again as they grow, for at most a tenth of the time. For one thread.
+/// Diagnoses traces on a thread of its own, and again as they grow, for at most 4% of the time. For one thread.
 class Diagnoser {
 public:
     /// `onReady` is called from the other thread.

@@ -312,7 +312,9 @@ void Monitor::exportTable(TableQuery query, std::filesystem::path path) {
         const auto trace = session.frozen(0);
         if (!trace) return workers->notify({Notice::Kind::Failed, "there is nothing to export"});
         workers->write(path, [trace, query, device = workers->device()](const Sink& sink, Progress&) {
-            writeCsv(Scene(*trace, device), query, sink);
+            Scene scene(*trace, device);
+            scene.diagnosis = trace->diagnosis ? &*trace->diagnosis : nullptr;
+            writeCsv(scene, query, sink);
         });
     });
 }

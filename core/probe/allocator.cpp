@@ -14,7 +14,6 @@ Allocator::Allocator(DeviceKey device, std::string_view name)
 
 void Allocator::allocated(std::uint64_t address, std::uint64_t bytes, const BlockLabel& label,
                           std::optional<std::uint64_t> reservedBytes) {
-    const std::scoped_lock lock(m_ledger.domain());
     if (reservedBytes) m_reuse->lookedUp(!guessSegments(*reservedBytes, address));
     const auto [place, isNew] = m_blocks.try_emplace(address);
     auto& block = place->second;
@@ -24,7 +23,6 @@ void Allocator::allocated(std::uint64_t address, std::uint64_t bytes, const Bloc
 }
 
 void Allocator::freed(std::uint64_t address, std::optional<std::uint64_t> reservedBytes) {
-    const std::scoped_lock lock(m_ledger.domain());
     if (reservedBytes) guessSegments(*reservedBytes, 0);
     const auto block = m_blocks.find(address);
     if (block == m_blocks.end()) return; // A forked child frees what its parent allocated.
@@ -35,7 +33,6 @@ void Allocator::freed(std::uint64_t address, std::optional<std::uint64_t> reserv
 
 void Allocator::outOfMemory(std::uint64_t bytes, const BlockLabel& label, std::optional<std::uint64_t> reservedBytes,
                             std::optional<std::uint64_t> deviceFreeBytes) {
-    const std::scoped_lock lock(m_ledger.domain());
     if (reservedBytes) guessSegments(*reservedBytes, 0);
     m_ledger.outOfMemory(bytes, 0, label,
                          reservedBytes ? std::optional(m_reservedBytes - std::min(m_reservedBytes, m_liveBytes))
@@ -53,7 +50,6 @@ std::optional<std::uint64_t> Allocator::blockAround(std::uint64_t address) const
 bool Allocator::rename(std::uint64_t address, Id owner, const BlockLabel& label) {
     const auto* block = lookUp(m_blocks, address);
     if (block == nullptr) return false;
-    const std::scoped_lock lock(m_ledger.domain());
     m_ledger.rename(block->entry, owner, label);
     return true;
 }
@@ -115,7 +111,6 @@ void Allocator::sampledResident(std::uint64_t outsideBytes) {
 }
 
 void Allocator::setSegments(std::span<const Segment> segments) {
-    const std::scoped_lock lock(m_ledger.domain());
     std::map<std::uint64_t, std::uint64_t> missing;
     for (const auto& [address, bytes] : segments) missing[address] = bytes;
     for (auto segment = m_segments.begin(); segment != m_segments.end();) {

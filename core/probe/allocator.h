@@ -9,7 +9,8 @@
 
 namespace tenure::probe {
 
-/// One of PyTorch's allocators, as far as its reports show it. Calls exclude each other.
+/// One of PyTorch's allocators, as far as its reports show it. Every use of the probe's feed is under Watched's lock,
+/// which stands in for those of the domains.
 class Allocator {
 public:
     struct Segment {

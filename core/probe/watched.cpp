@@ -125,7 +125,10 @@ void Watched::step() {
 void Watched::sampleResident(bool isStep) {
     const auto now = feed::nanosecondsOf(CLOCK_MONOTONIC);
     if (isStep) m_steppedAt = now;
-    if (isStep ? now - m_sampledAt < 10 * kMillisecond : now - m_steppedAt < 5 * kSecond) return;
+    if (m_firstSteppedAt == 0) m_firstSteppedAt = m_steppedAt;
+    // Enough samples to judge a short run by, and few enough to cost a long one nothing.
+    const auto period = std::min((now - m_firstSteppedAt) / 40, 100 * kMillisecond);
+    if (isStep ? now - m_sampledAt < period : now - m_steppedAt < 5 * kSecond) return;
     m_sampledAt = now;
     if (const auto resident = privateResidentBytes())
         m_heap.sampledResident(*resident - std::min(*resident, m_heap.liveBytes()));

@@ -80,6 +80,7 @@ private:
     std::uint64_t m_steps = 0;
     Time m_sampledAt = 0;
     Time m_steppedAt = 0;
+    Time m_firstSteppedAt = 0;
 };
 
 } // namespace tenure::probe

@@ -178,6 +178,9 @@ Result<std::string> readRecording(InputFile& file, const std::function<void(cons
         return file.refuse(fmt::format("is a recording of version {}, and this Tenure reads up to version {}", *version,
                                        kRecordingVersion));
 
+    constexpr std::uint64_t kHarmlessEvents = 1 << 22;
+    constexpr std::uint64_t kMostEventsInAByte = 100;
+    std::uint64_t events = 0;
     Batch batch;
     for (bool any = false;; any = true) {
         const auto start = file.position();
@@ -190,6 +193,9 @@ Result<std::string> readRecording(InputFile& file, const std::function<void(cons
             packed.resize(size.value_or(0));
             if (size && file.read(packed) == packed.size()) {
                 decodeRecord(packed, batch);
+                events += batch.events.size();
+                if (events > kHarmlessEvents && events / kMostEventsInAByte > file.position())
+                    throw Undecodable{"it has more events than a real run could pack"};
                 take(batch);
                 continue;
             }

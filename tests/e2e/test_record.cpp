@@ -42,6 +42,12 @@ private slots:
         }
     }
 
+    void aCommandGetsItsWordsAsTheyWere() {
+        const QStringList command{"--", "printf", "<%s>", "[1,2]", "", "++", "report", "--", "--help"};
+        for (const auto& ours : {QStringList{"run"}, {"record", "-o", scratch("words.tenure")}})
+            QCOMPARE(outputOf(ours + command), "<[1,2]><><++><report><--><--help>");
+    }
+
     void aSignalReachesTheProgramAndTheFileIsFinished() {
         for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
             const auto file = scratch("signalled.tenure");

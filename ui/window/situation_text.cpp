@@ -64,7 +64,8 @@ QString statusLine(const Frame& frame) {
                                                 : watched + " of history";
     if (!frame.process.hasTimes()) text = "This snapshot's events have no times, so they are drawn evenly";
     if (frame.watched.span() == 0) text = "Only one moment is known, so there is no chart";
-    if (frame.situation.hasHistory && frame.situation.moment.empty())
+    if (frame.situation.hasHistory && frame.situation.moment.empty() && frame.view.page < Page::Findings &&
+        !frame.chart.plots.empty())
         text = "Click a chart to go to that moment   ·   " + text;
     if (frame.process.isTorchSnapshot()) return qstr(text);
     if (mode == Situation::Mode::Live && frame.situation.eventsPerSecond) {

@@ -56,6 +56,8 @@ TopBar::TopBar(Navigation& navigation, Monitor& monitor, const Actions& actions)
     m_state->setMinimumWidth(62);
     connect(m_filter, &QLineEdit::textChanged, &navigation, &Navigation::setFilter);
 
+    auto* snapshot = makeButton(actions.takeSnapshot, "Snapshot");
+    m_dispensable = {m_jumps, snapshot, exports};
     auto* controls = new QHBoxLayout(m_controls);
     controls->setContentsMargins({});
     controls->setSpacing(8);
@@ -64,8 +66,7 @@ TopBar::TopBar(Navigation& navigation, Monitor& monitor, const Actions& actions)
     controls->addSpacing(20);
     controls->addWidget(m_state, 1);
     for (auto* widget :
-         std::initializer_list<QWidget*>{m_backToLive, m_jumps, m_range, m_pause,
-                                         makeButton(actions.takeSnapshot, "Snapshot"), exports, m_filter}) {
+         std::initializer_list<QWidget*>{m_backToLive, m_jumps, m_range, m_pause, snapshot, exports, m_filter}) {
         controls->addWidget(widget);
     }
     auto* brand = makeLabel("Tenure", Type::Heading);
@@ -128,6 +129,10 @@ void TopBar::showFrame(const std::shared_ptr<const Frame>& frame) {
         m_state->setText(text);
         update();
     }
+}
+
+void TopBar::resizeEvent(QResizeEvent* /*event*/) {
+    for (auto* widget : m_dispensable) widget->setVisible(width() >= 1260);
 }
 
 void TopBar::paintEvent(QPaintEvent* event) {

@@ -20,6 +20,7 @@ public:
 
 protected:
     void paintEvent(QPaintEvent* event) override;
+    void resizeEvent(QResizeEvent* event) override;
 
 private:
     void fillSourceMenu(Monitor& monitor, const Actions& actions);
@@ -33,6 +34,7 @@ private:
     MenuButton* m_range = new MenuButton("Time range");
     QPushButton* m_backToLive;
     QPushButton* m_pause;
+    std::vector<QWidget*> m_dispensable; ///< Their commands are in the menus too.
     QLineEdit* m_filter = new QLineEdit;
     QWidget* m_controls = new QWidget;
 };

@@ -328,7 +328,9 @@ private:
 
 void findGrowth(const Scene& scene, Diagnosis& diagnosis) {
     const auto stretches = stretchesOf(scene);
-    for (const auto& stretch : stretches) GrowthSearch(scene, stretch).run(diagnosis.findings);
+    for (const auto& stretch : stretches) {
+        if (!stretch.isOver) GrowthSearch(scene, stretch).run(diagnosis.findings);
+    }
     if (stretches.empty()) diagnosis.unanswered.push_back({FindingKind::Growth, whyTooShort(scene)});
 }
 

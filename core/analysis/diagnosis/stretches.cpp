@@ -78,9 +78,10 @@ std::optional<Stretch> stretchWithoutSteps(const Scene& scene, std::uint64_t fro
     Stretch stretch{Stretch::Rhythm::None, cut(from, to)};
     if (trace.process.origin != Origin::Library && countPasses(trace, from, to) >= kLeastPasses)
         stretch.rhythm = Stretch::Rhythm::Passes;
-    if (stretch.rhythm == Stretch::Rhythm::None &&
-        (!trace.process.hasTimes() || end - trace.history.seek(stretch.moments.front()).now < kSecond))
-        return std::nullopt;
+    if (stretch.rhythm == Stretch::Rhythm::Passes) return stretch;
+    const auto length = end - trace.history.seek(stretch.moments.front()).now;
+    if (!trace.process.hasTimes() || length < kSecond) return std::nullopt;
+    stretch.isOver = scene.now - end > std::max(length, 3 * kSecond);
     return stretch;
 }
 

@@ -14,6 +14,7 @@ struct Stretch {
 
     Rhythm rhythm = Rhythm::None;
     std::vector<std::uint64_t> moments; ///< At least four.
+    bool isOver = false; ///< The program has since been idle for longer, so it was filling and has stopped.
 };
 
 /// Those up to the scene's moment that are long enough to judge growth by: the steps, and what follows them or has

@@ -136,6 +136,14 @@ private slots:
         QCOMPARE(diagnosis.findings.at(0).culprit, "serve (server.cpp:9)");
     }
 
+    void aProgramThatFilledAndThenIdlesHasStopped() {
+        const auto diagnosis = Keeper(1).run(100, false, [](Keeper& keeper, int step) {
+            keeper.keep();
+            if (step == 99) keeper.builder.advance(60 * kSecond);
+        });
+        QVERIFY(diagnosis.findings.empty() && diagnosis.unanswered.empty());
+    }
+
     void aShortRunSaysSo() {
         for (const bool marksSteps : {false, true}) {
             const auto diagnosis = Keeper(1).run(10, marksSteps, [](Keeper& keeper, int) { keeper.keep(); });
