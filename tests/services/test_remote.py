@@ -1,3 +1,4 @@
+import contextlib
 import getpass
 import json
 import os
@@ -104,9 +105,11 @@ class TestRemote(Case):
         client = int((self.folder / "client").read_text())
         os.kill(client, signal.SIGSTOP)
         try:
-            eventually(lambda: self.report(program.pid)["devices"][0]["allocations"] > before + 30_000_000)
+            # More events than the ring, the far side's queue and ssh's window hold together.
+            eventually(lambda: self.report(program.pid)["devices"][0]["allocations"] > before + 2_000_000)
         finally:
-            os.kill(client, signal.SIGKILL)
+            with contextlib.suppress(ProcessLookupError):  # Tenure ends a client that has long been silent.
+                os.kill(client, signal.SIGKILL)
 
     def test_a_path_reaches_the_far_side_as_data(self):
         name = "it's $(touch pwned); `touch pwned` \\ ! *.tenure"
