@@ -30,6 +30,14 @@ const Trace& Watcher::catchUp() {
 }
 
 Result<Trace> openTrace(const std::string& path) {
+    // A feed is read on this thread. Once QProcess has started a child, ThreadSanitizer allows no new one.
+    if (isProgram(path)) {
+        TENURE_TRY(supply, supplyOf(path));
+        Trace trace;
+        supply->poll([&](const Batch& batch) { trace.apply(batch); });
+        TENURE_CHECK(supply->status());
+        return trace;
+    }
     return openSource(path).map([](const Source& source) { return *source.traces.at(source.busiest()); });
 }
 
@@ -67,8 +75,7 @@ Child::Child(const QString& program, const QStringList& arguments, const QString
     for (const auto* name : {"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"}) environment.remove(name);
     for (const auto& variable : variables) environment.insert(variable.section('=', 0, 0), variable.section('=', 1));
     setProcessEnvironment(environment);
-    // This makes Qt fork. After its usual clone, ThreadSanitizer takes this process for the child.
-    setChildProcessModifier([] {});
+
     start(programPath(program), arguments);
     if (!waitForStarted()) throw std::runtime_error("cannot start " + program.toStdString());
     m_id = processId();

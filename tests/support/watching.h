@@ -29,7 +29,7 @@ private:
     Trace m_trace;
 };
 
-/// The busiest process of a file.
+/// The busiest process of a file, or a program as it is now.
 [[nodiscard]] Result<Trace> openTrace(const std::string& path);
 /// What `tenure` prints, or an exception if it fails.
 std::string outputOf(const QStringList& arguments);

@@ -195,11 +195,11 @@ private slots:
         const auto path = scratchPath("copy.feed");
         for (const std::size_t size : {0UL, 100UL, sizeof(feed::Header) - 1, sizeof(feed::Header) + 4096}) {
             saveFile(path, bytes.substr(0, size));
-            QVERIFY(contains(openSource(path).error().message, "corrupt"));
+            QVERIFY(contains(openTrace(path).error().message, "corrupt"));
         }
         bytes[offsetof(feed::Identity, version)] = 99;
         saveFile(path, bytes);
-        QVERIFY(contains(openSource(path).error().message, "version 99"));
+        QVERIFY(contains(openTrace(path).error().message, "version 99"));
     }
 
     void aFeedTruncatedWhileItIsReadIsAnError() {
