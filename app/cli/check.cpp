@@ -69,9 +69,8 @@ public:
                 if (const auto* parts = diagnosisOf(scene).peakOf(device->id);
                     parts != nullptr && !parts->parts.empty()) {
                     const auto& part = parts->parts.front();
-                    text += fmt::format("; the largest part is {} of {} from {}{}{}", formatBytes(part.bytes),
-                                        part.category, part.owner,
-                                        part.owner.empty() || part.site.empty() ? "" : " at ", part.site);
+                    text += fmt::format("; the largest part is {} of {} from {}", formatBytes(part.bytes),
+                                        part.category, part.holder());
                 }
                 failed(scene, printable(text) + "\n");
             }

@@ -2,6 +2,8 @@
 
 #include "common/installation.h"
 
+#include <tenure/sources/source.h>
+
 #include <unistd.h>
 
 #include <fstream>
@@ -66,7 +68,7 @@ std::optional<pid_t> findUnprobedProcess() {
 
 std::string whyNothingWasReported() {
     if (!hasProbe()) return "it did not use Tenure's library, and this Tenure was built without the PyTorch probe";
-    return "it allocated no PyTorch tensor and did not use Tenure's library, or a wrapper dropped LD_PRELOAD";
+    return kWhyNothingIsReported;
 }
 
 } // namespace tenure::cli

@@ -63,28 +63,31 @@ void closeOnSignals(MainWindow& window) {
     for (const int number : {SIGINT, SIGTERM}) std::signal(number, [](int) { std::ignore = write(ends[1], "", 1); });
 }
 
-void chooseDeviceOnceSeen(MainWindow& window, const std::string& name) {
+/// Gives each frame to `act` until that returns true.
+void onceItWorks(MainWindow& window, std::function<bool(const Frame&)> act) {
     auto* once = new QObject(&window);
     QObject::connect(&window.adapter(), &MonitorAdapter::frameChanged, once,
-                     [&window, name, once](const FramePointer& frame) {
-                         const auto device = std::ranges::find_if(
-                             frame->devices, [&](const Frame::Device& each) { return each.key.isCalled(name); });
-                         if (device == frame->devices.end()) return;
-                         window.navigation().setDevice(device->id);
-                         once->deleteLater();
+                     [once, act = std::move(act)](const FramePointer& frame) {
+                         if (act(*frame)) once->deleteLater();
                      });
 }
 
+void chooseDeviceOnceSeen(MainWindow& window, const std::string& name) {
+    onceItWorks(window, [&window, name](const Frame& frame) {
+        const auto device =
+            std::ranges::find_if(frame.devices, [&](const auto& each) { return each.key.isCalled(name); });
+        if (device != frame.devices.end()) window.navigation().setDevice(device->id);
+        return device != frame.devices.end();
+    });
+}
+
 void chooseProcessOnceSeen(MainWindow& window, const std::string& name) {
-    auto* once = new QObject(&window);
-    QObject::connect(&window.adapter(), &MonitorAdapter::frameChanged, once,
-                     [&window, name, once](const FramePointer& frame) {
-                         const auto process = std::ranges::find_if(
-                             frame->processes, [&](const Frame::Process& each) { return each.info.isCalled(name); });
-                         if (process == frame->processes.end()) return;
-                         window.adapter().monitor().showProcess(process->number);
-                         once->deleteLater();
-                     });
+    onceItWorks(window, [&window, name](const Frame& frame) {
+        const auto process =
+            std::ranges::find_if(frame.processes, [&](const auto& each) { return each.info.isCalled(name); });
+        if (process != frame.processes.end()) window.adapter().monitor().showProcess(process->number);
+        return process != frame.processes.end();
+    });
 }
 
 /// Opens the baseline if there is one, then the source, and goes to the moment that was asked for in each.

@@ -51,8 +51,8 @@ void writePeak(const Scene& scene, const PeakBreakdown& peak, const Sink& sink) 
             rest += {part.tensors, part.bytes};
             continue;
         }
-        lines.push_back({formatBytes(part.bytes), formatCount(part.tensors), printable(part.category),
-                         printable(part.owner + (part.owner.empty() || part.site.empty() ? "" : " · ") + part.site)});
+        lines.push_back(
+            {formatBytes(part.bytes), formatCount(part.tensors), printable(part.category), printable(part.holder())});
     }
     if (rest.count > 0) lines.push_back({formatBytes(rest.bytes), formatCount(rest.count), "", "the rest"});
     sink(fmt::format("\nWhat makes the peak of {} at {}\n{}", formatBytes(peak.bytes), scene.when(peak.time),

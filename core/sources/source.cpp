@@ -215,8 +215,8 @@ Result<Source> follow(std::unique_ptr<Supply> supply, Progress& progress) {
     }
     if (!source.traces.empty()) return source;
     TENURE_CHECK(source.status);
-    return fail(ErrorCode::NotFound, "the command ended before it reported anything: it allocated no PyTorch tensor "
-                                     "and did not use Tenure's library, or a wrapper dropped LD_PRELOAD");
+    return fail(ErrorCode::NotFound,
+                std::string("the command ended before it reported anything: ") + kWhyNothingIsReported);
 }
 
 Result<Source> openSource(const std::string& name, Progress& progress) {

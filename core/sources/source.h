@@ -36,6 +36,9 @@ private:
     void forgetEnded();
 };
 
+inline constexpr const char* kWhyNothingIsReported =
+    "it allocated no PyTorch tensor and did not use Tenure's library, or a wrapper dropped LD_PRELOAD";
+
 /// On any one device.
 [[nodiscard]] std::uint64_t highestPeakOf(const Trace& trace);
 

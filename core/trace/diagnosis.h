@@ -149,6 +149,9 @@ struct PeakBreakdown {
         std::uint64_t tensors = 0;
         std::uint64_t bytes = 0;
 
+        /// "tagger · Pass::prepare (runner.cpp:38)", or whichever of the two is known.
+        [[nodiscard]] std::string holder() const { return owner + (owner.empty() || site.empty() ? "" : " · ") + site; }
+
         static void fields(auto& self, auto each) {
             each("owner", self.owner);
             each("category", self.category);

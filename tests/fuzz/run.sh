@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
 # Fuzzes one reader from seeds that it makes. usage: run.sh BUILD_FOLDER pickle|recording|feed SECONDS
-# After a finding, BUILD_FOLDER/work/input-* is the file that caused it.
+# After a finding, BUILD_FOLDER/scratch/input-* is the file that caused it.
 set -euo pipefail
 build=$1
 export TENURE_FUZZ=$2
 fixtures=$(cd "$(dirname "$0")/../fixtures" && pwd)
-mkdir -p "$build/work/$2"
-cd "$build/work"
+mkdir -p "$build/scratch/$2"
+cd "$build/scratch"
 
 case $2 in
 pickle) cp "$fixtures"/tiny-protocol-*.pickle pickle/ ;;
