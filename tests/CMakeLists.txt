@@ -6,6 +6,15 @@ if(TENURE_HAS_CUDA)
     add_subdirectory(gpu_check)
 endif()
 
+add_executable(test-writer EXCLUDE_FROM_ALL programs/writer.cpp)
+target_link_libraries(test-writer PRIVATE Tenure::runtime)
+if(TENURE_HAS_CUDA)
+    add_library(test-runtime SHARED EXCLUDE_FROM_ALL pytorch/fake_runtime.cpp)
+    set_target_properties(test-runtime PROPERTIES
+        OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-runtime CXX_VISIBILITY_PRESET default)
+    target_link_libraries(test-runtime PRIVATE tenure_cuda_headers)
+endif()
+
 if(TENURE_BUILD_BENCHMARKS)
     add_subdirectory(bench)
 endif()
@@ -21,9 +30,7 @@ endif()
 find_package(Qt6 6.4 REQUIRED COMPONENTS Test)
 
 add_executable(test-c-program programs/c_program.c)
-add_executable(test-writer programs/writer.cpp)
 target_link_libraries(test-c-program PRIVATE Tenure::runtime)
-target_link_libraries(test-writer PRIVATE Tenure::runtime)
 
 add_library(tenure_test_support STATIC support/random_use.cpp support/testing.cpp support/watching.cpp)
 target_link_libraries(tenure_test_support PUBLIC tenure_contract tenure_monitor Qt6::Test)
@@ -81,16 +88,19 @@ if(TENURE_HAS_CUDA)
 
     tenure_tests(cuda-tests support/core_main.cpp core/device/test_cuda_device.cpp core/device/test_real_gpu.cpp)
     target_link_libraries(cuda-tests PRIVATE tenure_gpu_checks tenure_cuda_headers)
-    add_dependencies(cuda-tests test-driver gpu-check-bundle)
+    add_dependencies(cuda-tests test-driver test-runtime gpu-check-bundle)
 endif()
 
 add_subdirectory(services)
 if(TARGET tenure-probe)
-    add_subdirectory(pytorch)
+    add_test(NAME TestPyTorch COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/pytorch/run.sh ${PROJECT_BINARY_DIR})
+    add_test(NAME TestSoak COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/soak/run.sh ${PROJECT_BINARY_DIR})
+    set_tests_properties(TestPyTorch TestSoak PROPERTIES TIMEOUT 1200 SKIP_RETURN_CODE 77)
 endif()
 
 if(TENURE_BUILD_GUI)
-    tenure_tests(window-tests support/ui_main.cpp e2e/test_window.cpp ui/test_interaction.cpp ui/test_travel.cpp)
+    tenure_tests(window-tests support/ui_main.cpp e2e/test_window.cpp ui/test_interaction.cpp
+        ui/test_random_input.cpp ui/test_travel.cpp)
     target_link_libraries(window-tests PRIVATE tenure_ui)
     add_dependencies(window-tests tenure-gui)
 endif()

@@ -65,8 +65,8 @@ Columns Plotter::columnsFor(const Series& series, double pixels, Time atLeast) c
     return {from, width, to < from ? 0 : static_cast<std::size_t>((to - from) / width) + 1};
 }
 
-Columns Plotter::sparklineColumns() const {
-    return columnsFor(seriesOf(Track::Memory, m_scene.device), static_cast<double>(m_pixels) / 64,
+Columns Plotter::sparklineColumns(Track track, Id subject) const {
+    return columnsFor(seriesOf(track, subject), static_cast<double>(m_pixels) / 64,
                       m_scene.trace.journal.stepPeriod() / 2);
 }
 
@@ -287,12 +287,13 @@ Plot Plotter::hitRate(Id cache) const {
 }
 
 Tile Plotter::cacheTile(const Row& cache) const {
+    const auto columns = sparklineColumns(Track::Misses, cache.id);
     if (const auto misses = m_scene.state.metric(cache.id, Metric::Misses);
         misses && !m_scene.state.metric(cache.id, Metric::Lookups))
         return {m_scene.text(cache.label),
                 formatCount(*misses) + (*misses == 1 ? " miss" : " misses"),
                 "its hits are not reported",
-                levels(Track::Misses, cache.id, sparklineColumns()),
+                levels(Track::Misses, cache.id, columns),
                 {Kind::Cache, cache.id}};
     const auto from = std::max(m_scene.now - kHitRateWindow, m_scene.trace.watchedFrom);
     const Columns window{from, m_scene.now - from + 1, 1};
@@ -302,7 +303,7 @@ Tile Plotter::cacheTile(const Row& cache) const {
     return {m_scene.text(cache.label),
             lookups > 0 ? formatFraction(1 - (misses / lookups)) : std::string(kUnknownText),
             lookups > 0 ? formatCount(perSecond, "lookup") + "/s" : "no recent lookups",
-            hitRates(cache.id, sparklineColumns(), kSecond),
+            hitRates(cache.id, columns, kSecond),
             {Kind::Cache, cache.id}};
 }
 

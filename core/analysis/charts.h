@@ -90,7 +90,7 @@ public:
     /// In use, reserved and tensors; and where the source has them, kernels and the main cache.
     [[nodiscard]] std::vector<Tile> overviewTiles(std::optional<std::uint64_t> largestFreeBytes) const;
     [[nodiscard]] Tile cacheTile(const Row& cache) const;
-    [[nodiscard]] Columns sparklineColumns() const;
+    [[nodiscard]] Columns sparklineColumns() const { return sparklineColumns(Track::Memory, m_scene.device); }
 
     /// Headline hit rates look this far back.
     static constexpr Time kHitRateWindow = 5 * kSecond;
@@ -99,6 +99,7 @@ private:
     [[nodiscard]] const Series& seriesOf(Track track, Id subject = 0) const;
     /// Each is at least `pixels` wide. They are anchored to time, so a scrolling chart does not shimmer.
     [[nodiscard]] Columns columnsFor(const Series& series, double pixels, Time atLeast = 0) const;
+    [[nodiscard]] Columns sparklineColumns(Track track, Id subject) const;
     /// One value of a series, as at each column's peak.
     [[nodiscard]] std::vector<double> levels(const std::vector<Series::Sample>& samples, const Columns& columns,
                                              std::size_t value) const;

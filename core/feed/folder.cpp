@@ -6,9 +6,11 @@
 #include <algorithm>
 #include <cstdlib>
 #include <ctime>
+#include <fstream>
 #include <map>
 #include <mutex>
 #include <optional>
+#include <sstream>
 
 namespace tenure::feed {
 namespace fs = std::filesystem;
@@ -31,6 +33,23 @@ std::vector<fs::path> entriesOf(const fs::path& directory) {
     return paths;
 }
 
+fs::path folderFor(const char* chosen) {
+    if (chosen != nullptr && *chosen != '\0') return chosen;
+    return "/dev/shm/tenure-" + std::to_string(geteuid());
+}
+
+bool sharesFolder(std::int64_t pid) {
+    constexpr std::string_view kPrefix = "TENURE_FEED_DIR=";
+    const auto path = "/proc/" + std::to_string(pid) + "/environ";
+    struct stat status{};
+    if (stat(path.c_str(), &status) != 0 || status.st_uid != geteuid()) return false;
+    std::ifstream environment(path);
+    for (std::string variable; std::getline(environment, variable, '\0');) {
+        if (variable.starts_with(kPrefix)) return folderFor(variable.c_str() + kPrefix.size()) == folder();
+    }
+    return folderFor(nullptr) == folder();
+}
+
 bool folderIsOurs() {
     struct stat status{};
     return lstat(folder().c_str(), &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
@@ -47,9 +66,7 @@ bool isStaleLink(const fs::path& path) {
 } // namespace
 
 fs::path folder() {
-    const char* chosen = secure_getenv("TENURE_FEED_DIR");
-    if (chosen != nullptr && *chosen != '\0') return chosen;
-    return "/dev/shm/tenure-" + std::to_string(geteuid());
+    return folderFor(secure_getenv("TENURE_FEED_DIR"));
 }
 
 bool prepareFolder() {
@@ -83,6 +100,21 @@ std::vector<fs::path> feedsOpenIn(std::int64_t pid) {
         if (file && !known && lockHolder(file->descriptor()) == pid) feeds.push_back(link);
     }
     return feeds;
+}
+
+std::vector<std::int64_t> likelyWriters() {
+    std::vector<std::int64_t> writers;
+    std::ifstream locks("/proc/locks");
+    // "1: POSIX  ADVISORY  WRITE 4242 00:19:77 0 0" is a lock on the first byte.
+    for (std::string line; std::getline(locks, line);) {
+        const auto access = line.find(" WRITE ");
+        std::int64_t pid = 0;
+        if (access != std::string::npos && line.ends_with(" 0 0") &&
+            std::istringstream(line.substr(access + 7)) >> pid && std::ranges::count(writers, pid) == 0 &&
+            sharesFolder(pid))
+            writers.push_back(pid);
+    }
+    return writers;
 }
 
 void reapDeadFeeds() {

@@ -25,6 +25,10 @@ inline constexpr const char* kMemfdName = "tenure-feed";
 /// The feeds that a process writes, found without the folder.
 [[nodiscard]] std::vector<std::filesystem::path> feedsOpenIn(std::int64_t pid);
 
+/// Processes that would use the folder and hold a lock like a writer's. Their feeds may be missing from it: it may have
+/// been deleted, as at a logout, or be another user's.
+[[nodiscard]] std::vector<std::int64_t> likelyWriters();
+
 /// Removes dead feeds that are a day old, or that do not fit, newest first, in 512 MiB.
 void reapDeadFeeds();
 

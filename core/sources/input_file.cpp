@@ -30,6 +30,8 @@ std::string_view InputFile::start() {
 
 std::size_t InputFile::read(std::span<char> buffer) {
     constexpr std::uint64_t kHarmlessBytes = 16 << 20;
+    if (m_sizeBytes && gzdirect(m_file.get()) != 0)
+        buffer = buffer.first(std::min(buffer.size(), *m_sizeBytes - m_position));
     auto count = m_position < m_start.size() ? m_start.copy(buffer.data(), buffer.size(), m_position) : 0;
     count += gzfread(buffer.data() + count, 1, buffer.size() - count, m_file.get());
     m_position += count;
@@ -44,7 +46,7 @@ std::size_t InputFile::read(std::span<char> buffer) {
         throw Unreadable{
             refuse(fmt::format("expands to over {} times its size, which no real snapshot does", kMostExpansion))
                 .value()};
-    m_progress->report(taken, m_sizeBytes);
+    m_progress->report(taken, sizeBytes());
     return count;
 }
 

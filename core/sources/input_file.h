@@ -5,13 +5,15 @@
 
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <span>
 
 struct gzFile_s; // NOLINT(readability-identifier-naming): zlib's name
 
 namespace tenure {
 
-/// A file or pipe, read once from its start, and expanded if it is gzipped.
+/// A file or pipe, read once from its start, and expanded if it is gzipped. A file ends where it did when it was
+/// opened, since a recorder may add to it faster than it can be read.
 class InputFile {
 public:
     /// Real snapshots shrink to between a 10th and a 100th.
@@ -31,7 +33,7 @@ public:
 
     [[nodiscard]] const std::filesystem::path& path() const { return m_path; }
     /// On disk. Zero for a pipe.
-    [[nodiscard]] std::uint64_t sizeBytes() const { return m_sizeBytes; }
+    [[nodiscard]] std::uint64_t sizeBytes() const { return m_sizeBytes.value_or(0); }
     /// The bytes that `read` has given.
     [[nodiscard]] std::uint64_t position() const { return m_position; }
     [[nodiscard]] Progress& progress() const { return *m_progress; }
@@ -44,7 +46,7 @@ private:
     std::filesystem::path m_path;
     std::shared_ptr<gzFile_s> m_file;
     Progress* m_progress = nullptr;
-    std::uint64_t m_sizeBytes = 0;
+    std::optional<std::uint64_t> m_sizeBytes;
     std::uint64_t m_position = 0;
     std::string m_start;
 };

@@ -25,19 +25,26 @@ std::string Program::state() const {
 std::vector<Program> listPrograms() {
     feed::reapDeadFeeds();
     std::vector<Program> programs;
-    for (const auto& path : feed::feedFiles()) {
+    const auto add = [&](const std::filesystem::path& path, const std::filesystem::path& source) {
         const auto file = feed::FeedFile::open(path);
-        if (!file) continue;
-        Program program{.running = file->writerLives(), .feed = path};
+        if (!file) return;
+        Program program{.running = file->writerLives(), .feed = source};
         if (const auto mapping = feed::Mapping::open(path)) {
             program.process = (*mapping)->process();
             program.process.name = validUtf8(program.process.name);
         } else {
-            const auto name = path.filename().string();
+            const auto name = source.filename().string();
             std::from_chars(name.data(), name.data() + name.size(), program.process.pid);
             program.problem = validUtf8(mapping.error().message);
         }
         programs.push_back(std::move(program));
+    };
+    for (const auto& path : feed::feedFiles()) add(path, path);
+    for (const auto pid : feed::likelyWriters()) {
+        if (std::ranges::any_of(programs,
+                                [&](const Program& known) { return known.running && known.process.pid == pid; }))
+            continue;
+        if (const auto open = feed::feedsOpenIn(pid); !open.empty()) add(open.front(), std::to_string(pid));
     }
     std::ranges::sort(programs, std::greater(), [](const Program& program) {
         return std::tuple(program.running, program.process.startedUnixNanoseconds, program.process.pid);

@@ -12,8 +12,8 @@ namespace tenure {
 struct Program {
     ProcessInfo process;
     bool running = false;
-    std::filesystem::path feed;
-    std::string problem; ///< Why the feed cannot be read, if so.
+    std::filesystem::path feed; ///< What opens it: a path, or for a feed that is not in the folder, the process id.
+    std::string problem;        ///< Why the feed cannot be read, if so.
 
     /// Nanoseconds since it started, where its feed can be read.
     [[nodiscard]] std::optional<std::uint64_t> age() const;

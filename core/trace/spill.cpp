@@ -25,19 +25,45 @@ struct Spill::File {
     }
 
     Descriptor descriptor;
-    std::atomic<std::uint64_t> size = 0;
+    std::atomic<bool> takesMore = true;
+};
+
+struct Spill::Stretch {
+    Stretch(std::shared_ptr<File> within, std::uint64_t offset) : file(std::move(within)), start(offset), end(offset) {}
+    Stretch(const Stretch&) = delete;
+    Stretch& operator=(const Stretch&) = delete;
+    /// Where the file system has no holes, only closing the file frees it.
+    ~Stretch() {
+        if (file.use_count() > 1 && fallocate(file->descriptor.get(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+                                              static_cast<off_t>(start), static_cast<off_t>(end - start)) != 0)
+            file->takesMore = false;
+    }
+
+    std::shared_ptr<File> file;
+    std::uint64_t start;
+    std::uint64_t end;
 };
 
 Spill::Piece Spill::store(std::string bytes) {
-    constexpr std::uint64_t kFileBytes = 64 << 20;
-    if (!m_file || m_file->size >= kFileBytes) m_file = std::make_shared<File>();
+    constexpr std::uint64_t kStretchBytes = 16 << 20;
+    constexpr std::uint64_t kBlockBytes = 64 << 10; // Only whole blocks are freed.
+    if (!m_stretch || !m_stretch->file->takesMore) {
+        m_stretch = std::make_shared<Stretch>(std::make_shared<File>(), 0);
+    } else if (m_stretch->end - m_stretch->start >= kStretchBytes) {
+        m_stretch->end += -m_stretch->end % kBlockBytes;
+        m_stretch = std::make_shared<Stretch>(m_stretch->file, m_stretch->end);
+    }
+    auto& file = *m_stretch->file;
     Piece piece;
     piece.m_size = bytes.size();
-    piece.m_offset = m_file->size.fetch_add(bytes.size());
-    if (m_file->hasRoom() && pwrite(m_file->descriptor.get(), bytes.data(), bytes.size(),
-                                    static_cast<off_t>(piece.m_offset)) == std::ssize(bytes)) {
-        piece.m_file = m_file;
+    piece.m_offset = m_stretch->end;
+    const bool hasRoom = file.hasRoom();
+    if (hasRoom && pwrite(file.descriptor.get(), bytes.data(), bytes.size(), static_cast<off_t>(piece.m_offset)) ==
+                       std::ssize(bytes)) {
+        m_stretch->end += bytes.size();
+        piece.m_stretch = m_stretch;
     } else {
+        if (hasRoom) file.takesMore = false; // It has reached the largest size that a file may have.
         bytes.shrink_to_fit();
         piece.m_kept = std::make_shared<const std::string>(std::move(bytes));
     }
@@ -45,9 +71,10 @@ Spill::Piece Spill::store(std::string bytes) {
 }
 
 std::string Spill::Piece::read() const {
-    if (!m_file) return *m_kept;
+    if (!m_stretch) return *m_kept;
     std::string bytes(m_size, '\0');
-    if (pread(m_file->descriptor.get(), bytes.data(), bytes.size(), static_cast<off_t>(m_offset)) != std::ssize(bytes))
+    if (pread(m_stretch->file->descriptor.get(), bytes.data(), bytes.size(), static_cast<off_t>(m_offset)) !=
+        std::ssize(bytes))
         throw std::system_error(errno, std::generic_category(), "cannot read the history back from disk");
     return bytes;
 }

@@ -5,9 +5,11 @@
 
 namespace tenure {
 
-/// Keeps bytes out of memory, in nameless files under TMPDIR or /var/tmp. A file goes with its last piece.
+/// Keeps bytes out of memory, in a nameless file under TMPDIR or /var/tmp. The disk gets each stretch of it back once
+/// no piece there is left.
 class Spill {
     struct File;
+    struct Stretch;
 
 public:
     /// Never changes, so any thread may read it.
@@ -17,11 +19,12 @@ public:
         [[nodiscard]] std::string read() const;
         explicit operator bool() const { return m_size != 0; }
         /// Its bytes; or where the disk had no room and they stay in memory, many times as much.
-        [[nodiscard]] std::uint64_t cost() const { return m_file ? m_size : 16 * m_size; }
+        [[nodiscard]] std::uint64_t cost() const { return m_stretch ? m_size : 16 * m_size; }
 
     private:
         friend class Spill;
-        std::shared_ptr<File> m_file;
+
+        std::shared_ptr<Stretch> m_stretch;
         std::shared_ptr<const std::string> m_kept;
         std::uint64_t m_offset = 0;
         std::uint64_t m_size = 0;
@@ -30,7 +33,7 @@ public:
     [[nodiscard]] Piece store(std::string bytes);
 
 private:
-    std::shared_ptr<File> m_file;
+    std::shared_ptr<Stretch> m_stretch;
 };
 
 } // namespace tenure

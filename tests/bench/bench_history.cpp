@@ -1,10 +1,8 @@
-#include "comparison.h"
+#include "programs.h"
 #include "support/trace_builder.h"
 
 #include <tenure/analysis/travel.h>
 #include <tenure/sources/source.h>
-
-#include <QProcess>
 
 #include <malloc.h>
 
@@ -14,27 +12,14 @@
 namespace tenure::bench {
 namespace {
 
-using Words = std::vector<std::string>;
-
-void execute(const Words& command) {
-
-    QStringList words;
-    for (const auto& word : command) words << word.c_str();
-    QProcess process;
-    const auto program = words.takeFirst();
-    process.start(program, words);
-    process.waitForFinished(-1);
-}
-
 /// A real training run's trace, repeated to about this many events.
 std::string pickleOf(std::size_t events) {
     const auto path = scratchFile(std::to_string(events) + ".pickle");
-    const auto samples = qgetenv("TENURE_SAMPLES").toStdString();
-    const auto source = samples + "/torch/train_from_empty_pyframes.pickle";
+    const auto source = sampleFile("torch/train_from_empty_pyframes.pickle");
     constexpr std::size_t kSourceEvents = 23'105;
     if (!std::filesystem::exists(path))
-        execute({"python3", "-B", samples + "/../tools/make_snapshot.py", "repeat", path, "--source", source, "--times",
-                 std::to_string((events + (kSourceEvents / 2)) / kSourceEvents)});
+        outputOf({"python3", "-B", sampleFile("../tools/make_snapshot.py"), "repeat", path, "--source", source,
+                  "--times", std::to_string((events + (kSourceEvents / 2)) / kSourceEvents)});
     return path;
 }
 
@@ -82,29 +67,20 @@ Body seekIn(std::uint64_t events) {
 }
 
 /// The file's size, or with `allowance`, that many bytes for each of its events.
-Body weighRecording(const std::string& name, const std::function<Words()>& what, double allowance = 0) {
-    return [=](benchmark::State& state) {
-        const auto path = scratchFile(name + ".tenure");
-        auto command = what();
-        command.insert(command.begin(), {builtProgram("tenure"), "record", "-o", path});
-        if (!std::filesystem::exists(path)) execute(command);
-        for ([[maybe_unused]] auto iteration : state) {
-            const auto source = openSource(path);
-            if (!source) return state.SkipWithError("the recording did not open");
-            state.counters["bytes"] = allowance > 0 ? allowance * static_cast<double>(source->traces.at(0)->events)
-                                                    : static_cast<double>(std::filesystem::file_size(path));
-        }
-    };
+Body weighRecording(const std::function<std::string()>& recording, double allowance = 0) {
+    return figureOf([=] {
+        const auto path = recording();
+        return allowance > 0 ? allowance * static_cast<double>(openSource(path).value().traces.at(0)->events)
+                             : static_cast<double>(std::filesystem::file_size(path));
+    });
 }
 
 Body reportOnJob(int ranks) {
     return running([=] {
         const std::filesystem::path folder = scratchFile("job-" + std::to_string(ranks));
         if (create_directory(folder)) {
-            execute({builtProgram("tenure"), "record", "-o", folder / "0.tenure", "--", builtProgram("tenure-demo"),
-                     "--device", "host", "--steps", "100", "--flat-out"});
-            for (int rank = 1; rank < ranks; ++rank)
-                copy_file(folder / "0.tenure", folder / (std::to_string(rank) + ".tenure"));
+            for (int rank = 0; rank < ranks; ++rank)
+                copy_file(recordingOf("demo-100", flatOutDemo(100)), folder / (std::to_string(rank) + ".tenure"));
         }
         return Words{builtProgram("tenure"), "report", folder};
     });
@@ -113,33 +89,63 @@ Body reportOnJob(int ranks) {
 } // namespace
 
 void addHistoryComparisons() {
-    using enum Comparison::Goal;
+    using enum Comparison::Measure;
     constexpr std::size_t kMillion = 1'000'000;
-    const auto compareSize = [](const std::string& name, const std::function<Words()>& what) {
-        compare({"Recording: size, " + name, "8 bytes an event", Within, 1, weighRecording(name, what),
-                 weighRecording(name, what, 8), true, true});
+    const auto compareSize = [](const std::string& name, const std::function<std::string()>& recording) {
+        compare({.work = "Recording: size, " + name,
+                 .subject = weighRecording(recording),
+                 .peers = {{"8 bytes an event", weighRecording(recording, 8)}},
+                 .limit = 1,
+                 .measure = Bytes,
+                 .runs = 1});
     };
-    compare({"Seek: in 100M events", "1M events", Within, 3, seekIn(100 * kMillion), seekIn(kMillion)});
-    compare({"Monitor's memory: after 100M events", "10M events", Within, std::nullopt, seekIn(100 * kMillion),
-             seekIn(10 * kMillion), true, true});
-    compare({"Job: report on 64 recordings", "8 recordings", Within, 10, reportOnJob(64), reportOnJob(8), false, true});
-    compareSize("the demo", [] {
-        return Words{"--", builtProgram("tenure-demo"), "--device", "host", "--steps", "300", "--flat-out"};
-    });
-    if (qEnvironmentVariableIsEmpty("TENURE_SAMPLES")) return;
+    compare({.work = "History: seek in 100M events",
+             .subject = seekIn(100 * kMillion),
+             .peers = {{"1M events", seekIn(kMillion)}},
+             .limit = 3,
+             .runs = 0});
+    compare({.work = "History: heap after 100M events",
+             .subject = seekIn(100 * kMillion),
+             .peers = {{"10M events", seekIn(10 * kMillion)}},
+             .measure = Bytes,
+             .runs = 1});
+    compare({.work = "Job: report on 64 recordings",
+             .subject = reportOnJob(64),
+             .peers = {{"8 recordings", reportOnJob(8)}},
+             .limit = 10,
+             .runs = 3});
+    compareSize("the demo", [] { return recordingOf("demo-300", flatOutDemo(300)); });
+    if (sampleFile("").empty()) return;
 
-    compareSize("a PyTorch snapshot",
-                [] { return Words{qgetenv("TENURE_SAMPLES").toStdString() + "/torch/largest_lm_training.pickle"}; });
-    const auto unpickle = running([] {
-        return Words{"python3", "-c", "import os,pickle,sys; kept = pickle.load(open(sys.argv[1], 'rb')); os._exit(0)",
-                     pickleOf(kMillion)};
+    compareSize("a PyTorch snapshot", [] {
+        const auto path = scratchFile("converted.tenure");
+        outputOf({builtProgram("tenure"), "record", "-o", path, sampleFile("torch/largest_lm_training.pickle")});
+        return path;
     });
-    compare(
-        {"Pickle: report on 1M events", "Python's pickle.load", Faster, 5, reportOn(kMillion), unpickle, false, true});
-    compare({"Pickle: memory for that report", "Python's pickle.load", Within, 0.5, reportOn(kMillion), unpickle, true,
-             true});
-    compare({"Pickle: ten times the events (2.3M)", "230,000 events", Within, 12, reportOn(2'310'500),
-             reportOn(231'050), false, true});
+    const Comparison::Peer unpickle{
+        "Python's pickle.load", running([] {
+            return Words{"python3", "-c",
+                         "import os,pickle,sys; kept = pickle.load(open(sys.argv[1], 'rb')); os._exit(0)",
+                         pickleOf(kMillion)};
+        })};
+    compare({.work = "Pickle: report on 1M events",
+             .subject = reportOn(kMillion),
+             .peers = {unpickle},
+             .goal = Comparison::Goal::Faster,
+             .limit = 5,
+             .runs = 5,
+             .difference = "Python only unpickles. Tenure prints the whole report, with its findings."});
+    compare({.work = "Pickle: memory for that report",
+             .subject = reportOn(kMillion),
+             .peers = {unpickle},
+             .limit = 0.5,
+             .measure = Bytes,
+             .runs = 1});
+    compare({.work = "Pickle: report on 2.3M events",
+             .subject = reportOn(2'310'500),
+             .peers = {{"230,000 events", reportOn(231'050)}},
+             .limit = 12,
+             .runs = 5});
 }
 
 } // namespace tenure::bench

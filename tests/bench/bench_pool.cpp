@@ -1,123 +1,147 @@
 #include "best_fit_pool.h"
-#include "comparison.h"
-#include "demo/server.h"
+#include "programs.h"
+#include "turns.h"
 
 #include <tenure/analysis/format.h>
-#include <tenure/feed/folder.h>
-#include <tenure/feed/reader.h>
+#include <tenure/device/host/host_device.h>
+#include <tenure/pool/pool.h>
+#include <tenure/sources/source.h>
 
-#include <cmath>
-#include <random>
+#include <fstream>
 
 namespace tenure::bench {
 namespace {
 
-struct Turn {
-    std::uint32_t slot;
-    std::uint32_t bytes;
-};
+using Turns = std::function<const std::vector<Turn>&()>;
 
-/// Each turn frees a block at random and allocates one of a size drawn evenly on a logarithmic scale.
-std::vector<Turn> drawTurns(std::uint32_t live, double largestBytes) {
-    std::mt19937 random(live);
-    std::uniform_real_distribution<double> exponent(std::log(512.0), std::log(largestBytes));
-    std::vector<Turn> turns(std::bit_ceil(std::max(4 * live, 1U << 16)));
-    for (auto& turn : turns)
-        turn = {static_cast<std::uint32_t>(random() % live), static_cast<std::uint32_t>(std::exp(exponent(random)))};
-    return turns;
-}
-
-/// One cycle of the demo's own allocations and frees, read from its feed. A turn of zero bytes is a free.
-const std::vector<Turn>& demoTurns() {
-    static const auto kTurns = [] {
-        std::vector<Turn> turns;
-        const auto engine = *demo::Engine::create(makeHostDevice({.index = 9}), 2, 500);
-        auto reader = *feed::Reader::open(feed::feedsOpenIn(getpid()).at(0));
-        HashMap<Id, std::uint32_t> places;
-        std::vector<std::uint32_t> spare;
-        demo::Server server(*engine, {.threads = 1, .stepTime = {}});
-        Batch batch;
-        std::ignore = reader.poll(batch); // What came before is not the demo's.
-        for (int step = 0; step <= 40 && (step < 40 ? server.step() : server.shutDown()) && reader.poll(batch);
-             ++step) {
-            for (const auto& [time, op, row] : batch.events) {
-                if (row.kind != Kind::Block) continue;
-                if (spare.empty()) spare.push_back(static_cast<std::uint32_t>(places.size()));
-                const auto place = places.try_emplace(row.id, spare.back()).first->second;
-                turns.push_back({place, static_cast<std::uint32_t>(row.amount)});
-                op == Op::Put ? spare.pop_back() : spare.push_back(place);
-                if (op == Op::Drop) places.erase(row.id);
-            }
-        }
-        return turns;
-    }();
-    return kTurns;
-}
-
-/// The pool on a stream, for an owner, with a label: as the stores use it.
-class OurSide {
-public:
-    using Held = Block;
-    static void free(Block& block) { block.reset(); }
-    void allocate(Block& block, std::uint64_t bytes) {
-        block = std::move(*m_pool.allocate(m_owner, bytes, m_label, m_stream));
-    }
-
-private:
-    Pool m_pool{makeHostDevice({.capacityBytes = std::uint64_t{128} << 30})};
-    std::shared_ptr<Stream> m_stream = *m_pool.device()->createStream();
-    Owner m_owner{"bench"};
-    BlockLabel m_label{"activation", Category::Activations};
-};
-
-class BestFitSide {
-public:
-    using Held = std::uint64_t;
-    void free(std::uint64_t& address) {
-        if (address != 0) m_pool.free(std::exchange(address, 0));
-    }
-    void allocate(std::uint64_t& address, std::uint64_t bytes) { address = m_pool.allocate(bytes); }
-
-private:
-    BestFitPool m_pool;
-};
-
-template <typename Side> Body churn(std::uint32_t live, double largestBytes) {
-    return [=](benchmark::State& state) {
-        const auto turns = drawTurns(live, largestBytes);
-        Side side;
-        std::vector<typename Side::Held> held(live);
-        const auto take = [&](const Turn& turn) {
-            side.free(held[turn.slot]);
-            side.allocate(held[turn.slot], turn.bytes);
-        };
-        std::ranges::for_each(turns, take);
-        std::size_t next = 0;
-        for ([[maybe_unused]] auto iteration : state) take(turns[next++ & (turns.size() - 1)]);
+Turns madeOnce(std::function<std::vector<Turn>()> make) {
+    return [make = std::move(make), made = std::make_shared<std::vector<Turn>>()]() -> const std::vector<Turn>& {
+        if (made->empty()) *made = make();
+        return *made;
     };
 }
 
-template <typename Side> void replayDemo(benchmark::State& state) {
-    const auto& turns = demoTurns();
-    Side side;
-    std::vector<typename Side::Held> held(turns.size());
-    while (state.KeepRunningBatch(std::ssize(turns) / 2)) {
-        for (const auto& turn : turns)
-            turn.bytes == 0 ? side.free(held[turn.slot]) : side.allocate(held[turn.slot], turn.bytes);
+/// A source's allocations and frees, and then the frees of what it leaves.
+std::vector<Turn> turnsIn(const std::string& path) {
+    const auto trace = openSource(path).value().traces.at(0);
+    std::vector<Turn> turns;
+    HashMap<Id, std::uint64_t> slots;
+    std::vector<std::uint64_t> spare;
+    trace->history.read(0, trace->events, [&](std::uint64_t, std::span<const Event> events) {
+        for (const auto& [time, op, row] : events) {
+            if (row.kind != Kind::Block || (op == Op::Put) == slots.contains(row.id)) continue;
+            if (spare.empty()) spare.push_back(slots.size());
+            const auto slot = slots.try_emplace(row.id, spare.back()).first->second;
+            turns.push_back({slot, row.amount});
+            op == Op::Put ? spare.pop_back() : spare.push_back(slot);
+            if (op == Op::Drop) slots.erase(row.id);
+        }
+        return true;
+    });
+    for (const auto& [id, slot] : slots) turns.push_back({slot, 0});
+    return turns;
+}
+
+/// The pool on a stream, for an owner, with a label, as the stores use it. Its pages are a GPU's.
+struct BenchPool {
+    auto worker(std::size_t slots) {
+        return [this, held = std::vector<Block>(slots)](const Turn& turn) mutable {
+            held[turn.slot].reset();
+            if (turn.bytes != 0) held[turn.slot] = std::move(*pool.allocate(owner, turn.bytes, label, stream));
+        };
     }
+
+    Pool pool{makeHostDevice({.capacityBytes = std::uint64_t{128} << 30, .pageBytes = 2 << 20})};
+    std::shared_ptr<Stream> stream = *pool.device()->createStream();
+    Owner owner{"bench"};
+    BlockLabel label{"activation", Category::Activations};
+};
+
+Body onOurPool(const Turns& turns, unsigned threads) {
+    return figureOf([=] {
+        BenchPool ours;
+        return timeTurns(turns(), threads, [&](unsigned) { return ours.worker(slotsOf(turns())); });
+    });
+}
+
+Body onBestFit(const Turns& turns, unsigned threads) {
+    return figureOf([=] {
+        BestFitPool pool;
+        return timeTurns(turns(), threads, [&](unsigned) {
+            return AddressWorker(
+                slotsOf(turns()), [&](std::uint64_t bytes) { return pool.allocate(bytes); },
+                [&](std::uint64_t address) { pool.free(address); });
+        });
+    });
+}
+
+std::string testRuntime() {
+    return builtProgram("../test-runtime/libcuda.so.1");
+}
+
+Body onPyTorch(const Turns& turns, unsigned threads) {
+    return figureOf([=] {
+        const auto path = scratchFile("turns");
+        std::ofstream(path).write(reinterpret_cast<const char*>(turns().data()),
+                                  std::ssize(std::as_bytes(std::span(turns()))));
+        return std::stod(outputOf({"LARGE_TEST_CARDS=1", "LD_PRELOAD=" + testRuntime(), pythonWithTorch(),
+                                   std::string(TENURE_TESTS) + "/bench/torch_replay.py",
+                                   builtProgram("libbench-torch-replay.so"), path, std::to_string(threads)}));
+    });
+}
+
+void compareFootprints(const std::string& path) {
+    const auto ours = [=] {
+        const auto turns = turnsIn(path);
+        BenchPool bench;
+        auto worker = bench.worker(slotsOf(turns));
+        PoolStatistics peak;
+        for (const auto& turn : turns) {
+            worker(turn);
+            const auto now = bench.pool.statistics();
+            peak = {.liveBytes = std::max(peak.liveBytes, now.liveBytes),
+                    .reservedBytes = std::max(peak.reservedBytes, now.reservedBytes)};
+        }
+        return static_cast<double>(peak.reservedBytes - peak.liveBytes);
+    };
+    const auto recorded = [=] {
+        const auto seen = openSource(path).value().traces.at(0)->observed.begin()->second;
+        return static_cast<double>(seen.peakReservedBytes - seen.peakLiveBytes);
+    };
+    compare({.work = "Pool: reserved beyond the live peak",
+             .subject = figureOf(ours),
+             .peers = {{"PyTorch, as recorded", figureOf(recorded)}},
+             .limit = 0.5,
+             .measure = Comparison::Measure::Bytes,
+             .runs = 1});
 }
 
 } // namespace
 
 void addPoolComparisons() {
-    compare({"Pool: free and allocate, the demo's trace", "PyTorch-style best fit", Comparison::Goal::Faster, 4,
-             replayDemo<OurSide>, replayDemo<BestFitSide>});
-    for (const auto& [live, largestBytes] :
-         {std::pair(1000U, 0x1p24), std::pair(10'000U, 0x1p22), std::pair(100'000U, 0x1p19)}) {
-        compare({"Pool: free and allocate, " + formatCount(live) + " live, at random", "PyTorch-style best fit",
-                 Comparison::Goal::Faster, 4, churn<OurSide>(live, largestBytes),
-                 churn<BestFitSide>(live, largestBytes)});
+    const auto add = [](const std::string& name, const Turns& turns, bool isPyTorch) {
+        for (const unsigned threads : {1, 2}) {
+            compare({.work = "Pool: " + name + onThreads(threads),
+                     .subject = onOurPool(turns, threads),
+                     .peers = {{isPyTorch ? "libc10_cuda.so" : "PyTorch-style best fit",
+                                (isPyTorch ? onPyTorch : onBestFit)(turns, threads)}},
+                     .goal = Comparison::Goal::Faster,
+                     .limit = 4,
+                     .runs = isPyTorch ? 5 : 11,
+                     .difference = "A free and an allocation. Only Tenure reports them."});
+        }
+    };
+    const bool hasPyTorch = !pythonWithTorch().empty() && std::filesystem::exists(testRuntime());
+    if (!hasPyTorch) leaveOut("libc10_cuda.so", "that needs PyTorch and the CUDA toolkit");
+    if (sampleFile("").empty()) leaveOut("the real traces", "TENURE_SAMPLES is not set");
+    if (!sampleFile("").empty()) {
+        for (const std::string name : {"train_from_empty_pyframes", "largest_lm_training", "expandable_midrun"})
+            add(name, madeOnce([=] { return turnsIn(sampleFile("torch/" + name + ".pickle")); }), hasPyTorch);
+        compareFootprints(sampleFile("torch/train_from_empty_pyframes.pickle"));
     }
+    add("the demo's trace", madeOnce([] { return turnsIn(recordingOf("demo-40", flatOutDemo(40))); }), hasPyTorch);
+    add("1,000 live, at random", madeOnce([] { return drawTurns(1000, 0x1p24); }), false);
+    add("100,000 live, at random", madeOnce([] { return drawTurns(100'000, 0x1p19); }), false);
 }
 
 } // namespace tenure::bench

@@ -1,6 +1,7 @@
 #include "comparison.h"
 #include "theme/theme.h"
 
+#include <tenure/exports/report.h>
 #include <tenure/feed/writer.h>
 
 #include <QApplication>
@@ -15,6 +16,16 @@ namespace tenure::bench {
 namespace {
 
 std::vector<Comparison> comparisons;
+std::vector<std::string> omissions;
+
+std::string textOf(double figure, Comparison::Measure measure) {
+    switch (measure) {
+    case Comparison::Measure::Bytes: return formatBytes(static_cast<std::uint64_t>(figure));
+    case Comparison::Measure::Count: return formatCount(static_cast<std::uint64_t>(figure));
+    case Comparison::Measure::Percent: return fmt::format("{:.1f}%", figure);
+    default: return figure < 1000 ? fmt::format("{:.1f} ns", figure) : formatDuration(static_cast<Time>(figure));
+    }
+}
 
 class RatioReporter final : public benchmark::BenchmarkReporter {
 public:
@@ -25,43 +36,68 @@ public:
 
     void ReportRuns(const std::vector<Run>& runs) override {
         for (const auto& run : runs) {
-            if (run.aggregate_name != "median") continue;
-            m_nanoseconds[run.run_name.function_name] = run.GetAdjustedRealTime();
-            if (run.counters.contains("seconds"))
-                m_nanoseconds[run.run_name.function_name] = 1e9 * run.counters.at("seconds");
-            if (run.counters.contains("bytes")) m_bytes[run.run_name.function_name] = run.counters.at("bytes");
+            const auto& name = run.run_name.function_name;
+            if (run.aggregate_name != "median" && run.repetitions > 1) continue;
+            m_figures[name] =
+                run.counters.contains("figure") ? run.counters.at("figure").value : run.GetAdjustedRealTime();
+            if (run.counters.contains("bytes")) m_bytes[name] = run.counters.at("bytes");
         }
     }
 
     void Finalize() override {
-        const auto line = [](auto... cells) { fmt::print("{:<52} {:>9}  {:<24} {:>9}  {:<14} {}\n", cells...); };
-        line("Work", "Figure", "Against", "Figure", "Ratio", "Goal");
-        for (const auto& row : comparisons) {
-            auto& figures = row.weighs ? m_bytes : m_nanoseconds;
-            const auto text = [&](double figure) {
-                return row.weighs ? formatBytes(static_cast<std::uint64_t>(figure)) : timeText(figure);
-            };
-            const auto baseline = figures[row.work + " | baseline"];
-            const auto subject = figures[row.work] - baseline;
-            const auto reference = figures[row.work + " | " + row.against] - baseline;
-            if (subject == 0 || reference == 0) continue;
-            const bool faster = row.goal == Comparison::Goal::Faster;
-            const auto ratio = faster ? reference / subject : subject / reference;
-            const bool met = faster ? ratio >= row.ratio : ratio <= row.ratio;
-            line(row.work, text(subject), row.against, text(reference),
-                 fmt::format("{:.2f}x {}", ratio, faster ? "speed" : "cost"),
-                 row.ratio ? fmt::format("{}x {}", *row.ratio, met ? "met" : "MISSED") : "");
-        }
+        m_lines = {{"Work", "Tenure", "Against", "Figure", "Ratio", "Goal"}};
+        for (const auto& row : comparisons) add(row);
+        std::cout << alignColumns(m_lines, {false, true, false, true, false, false}) << '\n';
+        for (std::size_t index = 0; index < m_notes.size(); ++index)
+            std::cout << fmt::format("[{}] {}\n", index + 1, m_notes[index]);
+        for (const auto& omission : omissions) std::cout << omission << '\n';
     }
 
 private:
-    static std::string timeText(double nanoseconds) {
-        return nanoseconds < 1000 ? fmt::format("{:.1f} ns", nanoseconds)
-                                  : formatDuration(static_cast<Time>(nanoseconds));
+    void add(const Comparison& row) {
+        using enum Comparison::Goal;
+        auto& figures = row.measure == Comparison::Measure::Bytes ? m_bytes : m_figures;
+        if (!figures.contains(row.work)) return;
+        const auto baseline = figures[row.work + " | baseline"];
+        const auto subject = figures[row.work] - baseline;
+        const auto peerFigure = [&](const Comparison::Peer& peer) {
+            return figures[row.work + " | " + peer.name] - baseline;
+        };
+        auto& line = m_lines.emplace_back(
+            std::vector<std::string>{row.work + markOf(row.difference), textOf(subject, row.measure), "", "", "", ""});
+        const auto judge = [&](const std::string& goal, bool met) {
+            line[5] += (line[5].empty() ? "" : "; ") + goal + (met ? " met" : " MISSED");
+        };
+        if (!row.peers.empty()) {
+            const auto best = std::ranges::min_element(row.peers, {}, peerFigure);
+            const auto reference = peerFigure(*best);
+            auto ratio = row.goal == Faster ? reference / subject : subject / reference;
+            if (row.goal == Points) ratio = subject - reference;
+            line[2] = best->name;
+            for (const auto& peer : row.peers) {
+                if (&peer != &*best)
+                    line[2] += fmt::format(" ({} {})", peer.name, textOf(peerFigure(peer), row.measure));
+            }
+            line[3] = textOf(reference, row.measure);
+            line[4] = row.goal == Points ? fmt::format("{:+.1f} points", ratio)
+                                         : fmt::format("{:.2f}x {}", ratio, row.goal == Faster ? "speed" : "cost");
+            if (row.limit)
+                judge(fmt::format("{}{}", *row.limit, row.goal == Points ? "" : "x"),
+                      row.goal == Faster ? ratio >= row.limit : ratio <= row.limit);
+        }
+        if (row.ceiling) judge(textOf(*row.ceiling, row.measure), subject <= row.ceiling);
     }
 
-    std::map<std::string, double> m_nanoseconds;
+    std::string markOf(const std::string& note) {
+        if (note.empty()) return {};
+        if (std::ranges::count(m_notes, note) == 0) m_notes.push_back(note);
+        return fmt::format(" [{}]", std::ranges::find(m_notes, note) - m_notes.begin() + 1);
+    }
+
+    std::map<std::string, double> m_figures;
     std::map<std::string, double> m_bytes;
+    std::vector<std::vector<std::string>> m_lines;
+    std::vector<std::string> m_notes;
 };
 
 } // namespace
@@ -69,17 +105,28 @@ private:
 void compare(Comparison comparison) {
     const auto add = [&](const std::string& name, const Body& body) {
         auto* benchmark = benchmark::RegisterBenchmark(name.c_str(), body)->UseRealTime();
-        if (comparison.isSlow) benchmark->Iterations(1)->Repetitions(7);
+        if (comparison.runs > 0) benchmark->Iterations(1)->Repetitions(comparison.runs);
     };
     add(comparison.work, comparison.subject);
-    add(comparison.work + " | " + comparison.against, comparison.reference);
+    for (const auto& peer : comparison.peers) add(comparison.work + " | " + peer.name, peer.body);
     if (comparison.baseline) add(comparison.work + " | baseline", comparison.baseline);
     comparisons.push_back(std::move(comparison));
 }
 
+void compareSizes(const std::string& work, std::size_t usual, const std::function<Body(std::size_t)>& body, int runs) {
+    compare({.work = fmt::format(fmt::runtime(work), formatCount(10 * usual)),
+             .subject = body(10 * usual),
+             .peers = {{formatCount(usual), body(usual)}},
+             .runs = runs});
+}
+
+void leaveOut(const std::string& rows, const std::string& why) {
+    omissions.push_back("Left out: " + rows + ", because " + why + ".");
+}
+
 } // namespace tenure::bench
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
     const QTemporaryDir scratch;
     for (const auto* name : {"XDG_CONFIG_HOME", "XDG_RUNTIME_DIR"}) qputenv(name, scratch.path().toUtf8());
     qputenv("QT_QPA_PLATFORM", "offscreen");
@@ -92,7 +139,7 @@ int main(int argc, char** argv) {
         return 2;
     }
 
-    std::vector<std::string> words{argv[0], "--benchmark_repetitions=11", "--benchmark_min_time=0.2",
+    std::vector<std::string> words{argv[0], "--benchmark_repetitions=11", "--benchmark_min_time=0.1",
                                    "--benchmark_enable_random_interleaving=true"};
     words.insert(words.end(), argv + 1, argv + argc);
     std::vector<char*> arguments;
@@ -102,12 +149,15 @@ int main(int argc, char** argv) {
     benchmark::Initialize(&count, arguments.data());
     if (benchmark::ReportUnrecognizedArguments(count, arguments.data())) return 2;
 
-    tenure::bench::addPoolComparisons();
-    tenure::bench::addStoreComparisons();
-    tenure::bench::addMonitorComparisons();
-    tenure::bench::addHistoryComparisons();
-    tenure::bench::addProbeComparisons();
-    tenure::bench::RatioReporter reporter;
+    using namespace tenure::bench;
+    for (const auto add : {addEventComparisons, addPoolComparisons, addStoreComparisons, addCacheComparisons,
+                           addAppComparisons, addFrameComparisons, addHistoryComparisons, addProbeComparisons,
+                           addLibraryComparisons, addCommandComparisons})
+        add();
+    RatioReporter reporter;
     benchmark::RunSpecifiedBenchmarks(&reporter);
     return 0;
+} catch (const std::exception& error) {
+    std::cerr << error.what() << '\n';
+    return 2;
 }

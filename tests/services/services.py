@@ -20,12 +20,12 @@ def free_port():
         return listener.getsockname()[1]
 
 
-def eventually(condition):
+def eventually(condition, pause=0.1):
     deadline = time.monotonic() + 120
     while not (result := condition()):
         if time.monotonic() > deadline:
             raise TimeoutError
-        time.sleep(0.1)
+        time.sleep(pause)
     return result
 
 

@@ -7,7 +7,9 @@
 
 #include <source_location>
 
-#define EVENTUALLY(condition) QTRY_VERIFY_WITH_TIMEOUT(condition, 60'000)
+/// Unlike QTRY_VERIFY, it does not ask again once the condition has held: what it waits for may pass.
+#define EVENTUALLY(condition)                                                                                          \
+    QVERIFY2(QTest::qWaitFor([&] { return static_cast<bool>(condition); }, 60'000), #condition)
 
 namespace tenure::test {
 

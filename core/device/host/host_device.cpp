@@ -14,7 +14,8 @@ namespace {
 class HostDevice final : public Device, public std::enable_shared_from_this<HostDevice> {
 public:
     explicit HostDevice(const HostDeviceOptions& options)
-        : m_description{{DeviceKind::Host, options.index}, "Host memory", options.capacityBytes} {
+        : m_description{{DeviceKind::Host, options.index}, "Host memory", options.capacityBytes},
+          m_pageBytes(std::bit_ceil(std::clamp<std::uint64_t>(options.pageBytes, 64 << 10, 1 << 30))) {
         if (options.capacityBytes == 0) {
             m_description.capacityBytes = static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
         }
@@ -22,7 +23,7 @@ public:
 
     [[nodiscard]] const DeviceDescription& description() const override { return m_description; }
     [[nodiscard]] bool isShared() const override { return false; }
-    [[nodiscard]] std::uint64_t pageBytes() const override { return kPageBytes; }
+    [[nodiscard]] std::uint64_t pageBytes() const override { return m_pageBytes; }
 
     [[nodiscard]] Result<MemoryInfo> memory() const override {
         const auto capacity = m_description.capacityBytes;
@@ -40,18 +41,18 @@ public:
     }
 
     Status mapPage(Address address) override {
-        if (m_mappedBytes.fetch_add(kPageBytes) + kPageBytes <= m_description.capacityBytes &&
-            mprotect(reinterpret_cast<void*>(address), kPageBytes, PROT_READ | PROT_WRITE) == 0) {
+        if (m_mappedBytes.fetch_add(m_pageBytes) + m_pageBytes <= m_description.capacityBytes &&
+            mprotect(reinterpret_cast<void*>(address), m_pageBytes, PROT_READ | PROT_WRITE) == 0) {
             return {};
         }
-        m_mappedBytes -= kPageBytes;
+        m_mappedBytes -= m_pageBytes;
         return fail(ErrorCode::OutOfMemory, key().text() + " is full");
     }
 
     void unmapPage(Address address) noexcept override {
-        madvise(reinterpret_cast<void*>(address), kPageBytes, MADV_DONTNEED);
-        mprotect(reinterpret_cast<void*>(address), kPageBytes, PROT_NONE);
-        m_mappedBytes -= kPageBytes;
+        madvise(reinterpret_cast<void*>(address), m_pageBytes, MADV_DONTNEED);
+        mprotect(reinterpret_cast<void*>(address), m_pageBytes, PROT_NONE);
+        m_mappedBytes -= m_pageBytes;
     }
 
     Result<std::shared_ptr<Stream>> createStream() override {
@@ -71,10 +72,10 @@ public:
     }
 
 private:
-    static constexpr std::uint64_t kPageBytes = 256 << 10;
     static constexpr int kAnonymous = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
 
     DeviceDescription m_description;
+    std::uint64_t m_pageBytes;
     std::atomic<std::uint64_t> m_mappedBytes = 0;
 };
 // NOLINTEND(performance-no-int-to-ptr)

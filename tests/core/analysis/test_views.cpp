@@ -102,6 +102,20 @@ private slots:
         QCOMPARE(runQuery(scene, {.grouping = Grouping::Owner}).totalRows, 2U);
     }
 
+    /// In columns of a close-up, the second over which a hit rate is taken would be a billion of them.
+    void aHitRateIsNeverDrawnFinerThanItIsSampled() {
+        TraceBuilder builder;
+        const auto cache = builder.put({.kind = Kind::Cache});
+        builder.block(0, 100);
+        for (const auto metric : {Metric::Lookups, Metric::Misses}) builder.count(cache, metric, 1);
+        builder.advance(kSecond);
+        const Scene scene(builder.trace);
+        const TimeRange range{kMillisecond, 2 * kMillisecond};
+        const auto detail = need(closeUp(builder.trace, range, 1000, 1000));
+        QCOMPARE(Plotter(scene, range, 1000, &detail).cacheTile(*scene.state.find(Kind::Cache, cache)).sparkline.size(),
+                 1U);
+    }
+
     void aChartShowsABriefSpikeAndLeavesAGapEmpty() {
         TraceBuilder builder;
         builder.block(0, 100, 0, Category::Weights);

@@ -111,7 +111,7 @@ private slots:
     }
 
     void aForkedChildNeverWritesToItsParentsFeed() {
-        Child child("test-writer", {"fork"});
+        Child child("test-writer", {"fork", "20"});
         while (child.nextLine() != "done") {
         }
         const Watcher watcher(child.id());

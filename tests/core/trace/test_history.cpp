@@ -4,6 +4,9 @@
 #include <tenure/analysis/lifetimes.h>
 #include <tenure/sources/recording.h>
 
+#include <sys/stat.h>
+
+#include <fstream>
 #include <random>
 
 namespace tenure::test {
@@ -130,6 +133,35 @@ private slots:
             QCOMPARE(trace->events, std::prev(whole)->second);
             QVERIFY(contains(trace->warnings.at(0), "shown up to there"));
         }
+    }
+
+    void aFileThatGrowsIsReadAsFarAsItWasWhenOpened() {
+        const auto path = scratchPath("growing");
+        saveFile(path, "so far");
+        auto file = need(InputFile::open(path, Progress::ignored()));
+        std::ofstream(path, std::ios::app) << ", and more";
+        std::string buffer(100, '\0');
+        QCOMPARE(file.start(), "so far");
+        QCOMPARE(file.read(buffer), 6U);
+        QCOMPARE(file.read(buffer), 0U);
+    }
+
+    void theSpillKeepsOneFileAndGivesBackWhatIsDropped() {
+        Spill spill;
+        std::deque<Spill::Piece> pieces;
+        for (char letter = 'a'; letter <= 'z'; ++letter) {
+            pieces.push_back(spill.store(std::string((4 << 20) + 1, letter)));
+            if (pieces.size() > 2) pieces.pop_front();
+            QVERIFY(pieces.front().read() == std::string((4 << 20) + 1, std::max<char>(letter - 1, 'a')));
+        }
+        std::vector<struct stat> files;
+        for (const auto& link : std::filesystem::directory_iterator("/proc/self/fd")) {
+            std::error_code closed;
+            if (contains(read_symlink(link, closed).native(), "tenure-history"))
+                stat(link.path().c_str(), &files.emplace_back());
+        }
+        QCOMPARE(files.size(), 1U);
+        QVERIFY(files.front().st_blocks * 512 < 40 << 20);
     }
 
     void aSpikeOfOneEventShowsAtEveryZoomAndAClickFindsIt() {
