@@ -47,7 +47,7 @@ tenure_layer(pool USES tenure_device tenure_feed SOURCES address_range.cpp devic
 target_compile_options(tenure_pool PRIVATE -fno-tree-slp-vectorize)
 tenure_layer(stores USES tenure_pool tenure_policy SOURCES
     environ.cpp executable_graph.cpp graph.cpp graph_registry.cpp handle_table.cpp kernel_store.cpp operator_cache.cpp
-    resource_manager.cpp tensor.cpp tensor_spec.cpp tensor_store.cpp)
+    resource_manager.cpp tensor.cpp tensor_spec.cpp tensor_store.cpp view_table.cpp)
 add_library(Tenure::runtime ALIAS tenure_stores)
 
 if(NOT TENURE_BUILD_TOOLS)
@@ -78,7 +78,7 @@ tenure_layer(sources USES tenure_trace tenure_feed PRIVATE_USES Boost::json fmt:
     remote.cpp snapshot_reader.cpp source.cpp ssh.cpp torch_device.cpp torch_importer.cpp torch_snapshot.cpp)
 tenure_layer(analysis USES tenure_trace fmt::fmt PRIVATE_USES tenure_policy tenure_utf8 SOURCES
     block_groups.cpp charts.cpp comparison.cpp details.cpp events_table.cpp flame.cpp format.cpp graph_drawing.cpp lifetimes.cpp
-    occupancy.cpp processes.cpp scene.cpp table_query.cpp tables.cpp travel.cpp
+    occupancy.cpp processes.cpp row_choice.cpp scene.cpp table_query.cpp tables.cpp tensor_list.cpp travel.cpp
     diagnosis/caches.cpp diagnosis/diagnose.cpp diagnosis/growth.cpp diagnosis/leaks.cpp diagnosis/near_twins.cpp
     diagnosis/out_of_memory.cpp diagnosis/stretches.cpp)
 tenure_layer(exports USES tenure_analysis Boost::json SOURCES

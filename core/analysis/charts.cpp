@@ -37,8 +37,15 @@ void stackBars(std::vector<Bar>& bars) {
     };
     std::ranges::sort(bars, {}, [](const Bar& bar) { return std::tuple(-bar.time.span(), bar.time.from, bar.block); });
     std::vector<Placed> placed; // From the bottom.
+    TimeRange whole = bars.empty() ? TimeRange() : bars.front().time;
+    for (const auto& bar : bars) whole = {std::min(whole.from, bar.time.from), std::max(whole.to, bar.time.to)};
+    std::uint64_t floor = 0; // Nothing fits beside the bars that last throughout.
     for (auto& bar : bars) {
-        bar.bottom = 0;
+        bar.bottom = floor;
+        if (bar.time == whole) {
+            floor += bar.height;
+            continue;
+        }
         for (const auto& other : placed) {
             if (other.bottom >= bar.bottom + bar.height) break;
             if (other.time.from < bar.time.to && bar.time.from < other.time.to)

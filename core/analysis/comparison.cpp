@@ -5,31 +5,7 @@
 namespace tenure {
 namespace {
 
-using Amounts = std::map<std::string, std::uint64_t>;
-
-Amounts memoryOf(const Scene& scene) {
-    struct Sums {
-        std::uint64_t unnamed = 0;
-        HashMap<Ref, std::uint64_t> named;
-    };
-    HashMap<Holding, Sums> holdings;
-    auto untracked = scene.state.usage(scene.device).live.bytes;
-    for (const auto& [id, block] : scene.state.rows(Kind::Block)) {
-        if (scene.state.deviceOf(block) != scene.device) continue;
-        auto& sums = holdings[Holding::of(scene.device, block)];
-        (block.label != 0 ? sums.named[block.label] : sums.unnamed) += block.amount;
-        untracked -= block.amount;
-    }
-    Amounts amounts{{"untracked", untracked}};
-    for (const auto& [holding, sums] : holdings) {
-        const auto* owner = scene.state.find(Kind::Owner, holding.owner);
-        const auto holder = owner != nullptr ? scene.text(owner->label) : scene.holderName(holding, false);
-        amounts[holder] += sums.unnamed;
-        for (const auto& [label, bytes] : sums.named)
-            amounts[(owner != nullptr ? holder + " · " : "") + scene.text(label)] += bytes;
-    }
-    return amounts;
-}
+using Amounts = NamedMemory::Amounts;
 
 Amounts referencesOf(const Scene& scene) {
     Amounts amounts;
@@ -46,13 +22,13 @@ Amounts nodesOf(const Scene& scene) {
 }
 
 std::vector<Difference::Change> changesBetween(const Amounts& before, const Amounts& after) {
-    std::map<std::string, Difference::Change> both;
-    for (const auto& [name, amount] : before) both[name] = {name, amount, 0};
-    for (const auto& [name, amount] : after)
-        both.try_emplace(name, Difference::Change{name}).first->second.after = amount;
     std::vector<Difference::Change> changes;
-    for (auto& [name, change] : both) {
-        if (change.amount() != 0) changes.push_back(std::move(change));
+    for (auto former = before.begin(), later = after.begin(); former != before.end() || later != after.end();) {
+        const bool wasThere = later == after.end() || (former != before.end() && former->first <= later->first);
+        const auto& name = wasThere ? former->first : later->first;
+        const auto was = wasThere ? (former++)->second : 0;
+        const auto is = later != after.end() && later->first == name ? (later++)->second : 0;
+        if (was != is) changes.push_back({name, was, is});
     }
     std::ranges::stable_sort(changes, std::greater(), [](const auto& change) {
         return std::max(change.before, change.after) - std::min(change.before, change.after);
@@ -102,10 +78,59 @@ std::vector<Difference::Steps> stepsOf(const Scene& before, const Scene& after) 
 
 } // namespace
 
-Difference compare(const Scene& before, const Scene& after) {
+void NamedMemory::count(const Row& block, std::uint64_t sign) {
+    if (block.id == 0) return;
+    const auto holding = Holding::of(m_device, block);
+    auto& named = m_sums[holding];
+    if ((named[block.label] += {sign, sign * block.amount}).count == 0) named.erase(block.label);
+    if (named.empty()) m_sums.erase(holding);
+}
+
+const Amounts& NamedMemory::of(const Scene& scene) {
+    const auto former = std::exchange(m_moment, scene.moment.events);
+    const auto changes =
+        std::exchange(m_device, scene.device) == scene.device ? scene.moment.changesSince(former) : std::nullopt;
+    if (changes && former == m_moment) return m_amounts;
+    if (changes) {
+        for (const auto& change : *changes) {
+            if (change.device != m_device) continue;
+            count(change.before, ~std::uint64_t{0});
+            count(change.after, 1);
+        }
+    } else {
+        m_sums.clear();
+        for (const auto& [id, block] : scene.state.rows(Kind::Block)) {
+            if (scene.state.deviceOf(block) == m_device) count(block, 1);
+        }
+    }
+
+    // By holder first, so that a name is spelt once for all categories and sites.
+    std::map<std::pair<std::string, bool>, HashMap<Ref, std::uint64_t>> holders;
+    auto untracked = scene.state.usage(m_device).live.bytes;
+    for (const auto& [holding, named] : m_sums) {
+        const auto* owner = scene.state.find(Kind::Owner, holding.owner);
+        auto& sums =
+            holders[{owner != nullptr ? scene.text(owner->label) : scene.holderName(holding, false), owner != nullptr}];
+        for (const auto& [label, tally] : named) {
+            sums[label] += tally.bytes;
+            untracked -= tally.bytes;
+        }
+    }
+    m_amounts = {{"untracked", untracked}};
+    for (const auto& [holder, sums] : holders) {
+        const auto prefix = holder.second ? holder.first + " · " : "";
+        for (const auto& [label, bytes] : sums)
+            m_amounts[label != 0 ? prefix + scene.text(label) : holder.first] += bytes;
+    }
+    return m_amounts;
+}
+
+Difference compare(const Scene& before, const Scene& after, std::array<NamedMemory, 2>* memory) {
+    std::array<NamedMemory, 2> fresh;
+    auto& [baseline, shown] = memory != nullptr ? *memory : fresh;
     Difference difference{
         {"", before.state.usage(before.device).live.bytes, after.state.usage(after.device).live.bytes},
-        changesBetween(memoryOf(before), memoryOf(after)),
+        changesBetween(baseline.of(before), shown.of(after)),
         changesBetween(referencesOf(before), referencesOf(after)),
         changesBetween(nodesOf(before), nodesOf(after)),
         {},

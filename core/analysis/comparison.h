@@ -35,7 +35,25 @@ struct Difference {
     std::vector<Steps> steps; ///< At most 1,024, evenly spaced.
 };
 
-[[nodiscard]] Difference compare(const Scene& before, const Scene& after);
+/// The live bytes of a device by name. Asked again of a later moment of the same trace, it costs by the blocks that
+/// have changed and by the names.
+class NamedMemory {
+public:
+    using Amounts = std::map<std::string, std::uint64_t>;
+
+    [[nodiscard]] const Amounts& of(const Scene& scene);
+
+private:
+    void count(const Row& block, std::uint64_t sign);
+
+    std::optional<std::uint64_t> m_moment;
+    Id m_device = 0;
+    HashMap<Holding, HashMap<Ref, Tally>> m_sums;
+    Amounts m_amounts;
+};
+
+/// `memory`, if any, has served the same two traces before.
+[[nodiscard]] Difference compare(const Scene& before, const Scene& after, std::array<NamedMemory, 2>* memory = nullptr);
 /// Has no plots unless a run has steps.
 [[nodiscard]] Chart overlaySteps(const Difference& difference);
 

@@ -18,6 +18,7 @@ struct TableQuery {
     std::size_t first = 0;
     std::size_t count = ~std::size_t{0};
 
+    [[nodiscard]] std::size_t end() const { return first + std::min(count, ~first); }
     bool operator==(const TableQuery&) const = default;
 };
 
@@ -48,12 +49,16 @@ struct TablePage {
     bool operator==(const TablePage&) const = default;
 };
 
-/// `trendColumns` gives the time over which sparklines are drawn.
-[[nodiscard]] TablePage runQuery(const Scene& scene, const TableQuery& query, const Columns& trendColumns = {});
+class TensorList;
+
+/// `trendColumns` gives the time over which sparklines are drawn. `tensors`, if any, has answered the frames before.
+[[nodiscard]] TablePage runQuery(const Scene& scene, const TableQuery& query, const Columns& trendColumns = {},
+                                 TensorList* tensors = nullptr);
 
 /// Gives every matching object in order, without groups, one at a time.
 void eachMatch(const Scene& scene, const TableQuery& query, const RowSink& sink);
 
+[[nodiscard]] const Column& sortColumnOf(const TableQuery& query);
 [[nodiscard]] bool sortsDescending(const TableQuery& query);
 
 } // namespace tenure

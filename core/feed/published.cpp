@@ -4,29 +4,23 @@ namespace tenure::feed {
 
 // These test `active` before locking: in a forked child the lock may belong to a thread that no longer exists.
 
-Published::Published(const Row& row) noexcept : m_row(row) {
+Published::Published(const Row& row) noexcept {
     if (!active()) {
-        m_row.id = takeIds(1);
+        m_id = takeIds(1);
         return;
     }
-    auto& domain = commonDomain();
-    const std::scoped_lock lock(domain);
-    m_row.id = domain.newId();
-    m_slot = domain.add(m_row);
-}
-
-void Published::republish() noexcept {
-    if (!active()) return;
-    auto& domain = commonDomain();
-    const std::scoped_lock lock(domain);
-    domain.update(m_slot, m_row);
+    // Many threads may refer to kernels at once, and no row depends on such a hold.
+    m_domain = row.kind == Kind::Hold && row.is(Role::KernelReference) ? &threadDomain() : &commonDomain();
+    const std::scoped_lock lock(*m_domain);
+    auto numbered = row;
+    m_id = numbered.id = m_domain->newId();
+    m_slot = m_domain->add(numbered);
 }
 
 void Published::drop() noexcept {
     if (!active()) return;
-    auto& domain = commonDomain();
-    const std::scoped_lock lock(domain);
-    domain.drop(m_slot);
+    const std::scoped_lock lock(*m_domain);
+    m_domain->drop(m_slot);
 }
 
 void mark(const Row& row) noexcept {

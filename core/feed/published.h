@@ -7,38 +7,44 @@
 
 namespace tenure::feed {
 
-/// A row in the common domain, shown for as long as this object lives. Its owner serialises changes.
+/// A row that is shown for as long as this object lives. Its owner serialises changes.
 class Published {
 public:
     Published() = default;
     /// Assigns the row's id and `since`.
     explicit Published(const Row& row) noexcept;
-    Published(Published&& other) noexcept : m_row(std::exchange(other.m_row, {})), m_slot(other.m_slot) {}
+    Published(Published&& other) noexcept
+        : m_id(other.m_id), m_domain(std::exchange(other.m_domain, nullptr)), m_slot(other.m_slot) {}
     Published& operator=(Published&& other) noexcept {
         Published taken(std::move(other));
-        std::swap(m_row, taken.m_row);
+        m_id = taken.m_id;
+        std::swap(m_domain, taken.m_domain);
         std::swap(m_slot, taken.m_slot);
         return *this;
     }
     ~Published() {
-        if (m_row.id != 0) drop();
+        if (m_domain != nullptr) drop();
     }
 
-    [[nodiscard]] Id id() const { return m_row.id; }
+    [[nodiscard]] Id id() const { return m_id; }
 
+    /// The feed has the only copy of the row, so `change` is not called where there is none. It must take no lock.
     template <typename Edit> void edit(Edit change) noexcept {
-        change(m_row);
-        republish();
+        if (m_slot == kNoSlot || m_domain == nullptr || !active()) return;
+        const std::scoped_lock lock(*m_domain);
+        auto row = m_domain->published(m_slot);
+        change(row);
+        if (row != m_domain->published(m_slot)) m_domain->update(m_slot, row);
     }
     void setFlag(std::uint16_t bit, bool on) noexcept {
-        if (m_row.has(bit) != on) edit([&](Row& row) { row.flags ^= bit; });
+        edit([&](Row& row) { row.flags = on ? row.flags | bit : row.flags & ~bit; });
     }
 
 private:
-    void republish() noexcept;
     void drop() noexcept;
 
-    Row m_row;
+    Id m_id = 0;
+    Domain* m_domain = nullptr;
     Slot m_slot = kNoSlot;
 };
 

@@ -70,6 +70,15 @@ public:
         return m_domains.back();
     }
 
+    Domain& nextThreadDomain() noexcept try {
+        const std::scoped_lock lock(m_threadMutex);
+        auto& domain = m_threadDomains[m_threads++ % m_threadDomains.size()];
+        if (!domain) domain = claimDomain();
+        return *domain;
+    } catch (const std::bad_alloc&) {
+        return *m_common;
+    }
+
     CounterSet* claimCounterSet() {
         const std::scoped_lock lock(m_mutex);
         if (!m_freeSets.empty()) {
@@ -137,6 +146,10 @@ private:
     std::vector<std::shared_ptr<Domain>> m_domains;
     std::vector<CounterSet*> m_freeSets;
     std::uint64_t m_counterSets = 0;
+
+    std::mutex m_threadMutex;
+    std::array<std::shared_ptr<Domain>, 4> m_threadDomains;
+    std::size_t m_threads = 0;
 
     alignas(64) ShortLock m_textLock;
     /// By form. The keys point into the feed.
@@ -208,6 +221,12 @@ Ref intern(const std::source_location& site) noexcept {
 
 Domain& commonDomain() {
     return Writer::instance().common();
+}
+
+Domain& threadDomain() noexcept {
+    thread_local Domain* domain = nullptr;
+    if (domain == nullptr) domain = &Writer::instance().nextThreadDomain();
+    return *domain;
 }
 
 std::shared_ptr<Domain> claimDomain() {

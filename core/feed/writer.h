@@ -32,6 +32,8 @@ void markExited() noexcept;
 
 /// The domain of rows that change too rarely to need their own.
 [[nodiscard]] Domain& commonDomain();
+/// One of a few, among which threads are spread. It needs the feed to be active.
+[[nodiscard]] Domain& threadDomain() noexcept;
 /// A domain for a hot path, not shared unless the feed has run out of them.
 [[nodiscard]] std::shared_ptr<Domain> claimDomain();
 

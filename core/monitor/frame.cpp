@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include <tenure/analysis/lifetimes.h>
-
 namespace tenure {
 namespace {
 
@@ -96,7 +94,8 @@ void answerView(const Trace& trace, Moment& moment, Replays& replays, Frame& fra
     const auto range = rangeOf(frame);
     const ReplayKey key{range, view.chartPixels, scene.device, range.to < trace.now ? 0 : trace.events};
     // A live view is replayed for every frame, and a still one once.
-    const std::uint64_t mostEvents = frame.situation.mode == Situation::Mode::Live && !view.end ? 200'000 : 4'000'000;
+    const bool rolls = frame.situation.mode == Situation::Mode::Live && !view.end;
+    const std::uint64_t mostEvents = rolls ? 200'000 : 4'000'000;
     const auto& detail =
         remembered(replays.closeUp, key, [&] { return closeUp(trace, range, view.chartPixels, mostEvents); });
     const Plotter plotter(scene, range, view.chartPixels, detail ? &*detail : nullptr);
@@ -111,9 +110,11 @@ void answerView(const Trace& trace, Moment& moment, Replays& replays, Frame& fra
         frame.chart = plotter.chart({plotter.memory(), plotter.annotations(), plotter.tensorCount()});
         break;
     case Page::Lifetimes:
-        frame.chart = plotter.chart(
-            {remembered(replays.lifetimes, key, [&] { return plotLifetimes(trace, scene.device, range, mostEvents); }),
-             plotter.annotations()});
+        frame.chart =
+            plotter.chart({rolls ? replays.rollingLifetimes.plot(trace, scene.device, range, mostEvents)
+                                 : remembered(replays.lifetimes, key,
+                                              [&] { return plotLifetimes(trace, scene.device, range, mostEvents); }),
+                           plotter.annotations()});
         break;
     case Page::Stacks:
         frame.chart = plotter.chart({plotter.memory()});
@@ -125,7 +126,8 @@ void answerView(const Trace& trace, Moment& moment, Replays& replays, Frame& fra
     case Page::Snapshots: frame.chart = plotter.chart({plotter.memory()}); break;
     default: break;
     }
-    for (const auto& query : view.tables) frame.tables.push_back(runQuery(scene, query, plotter.sparklineColumns()));
+    for (const auto& query : view.tables)
+        frame.tables.push_back(runQuery(scene, query, plotter.sparklineColumns(), &replays.tensors));
     frame.details = describe(scene, view.selection);
 }
 

@@ -8,8 +8,9 @@
 #include <tenure/analysis/diagnosis/diagnose.h>
 #include <tenure/analysis/flame.h>
 #include <tenure/analysis/graph_drawing.h>
+#include <tenure/analysis/lifetimes.h>
 #include <tenure/analysis/occupancy.h>
-#include <tenure/analysis/table_query.h>
+#include <tenure/analysis/tensor_list.h>
 #include <tenure/sources/programs.h>
 #include <tenure/trace/capacity.h>
 
@@ -152,10 +153,13 @@ struct ReplayKey {
     bool operator==(const ReplayKey&) const = default;
 };
 
-/// What was replayed for one view of a trace, which the next may need again.
+/// What was worked out for one view of a trace, which the next may need again.
 struct Replays {
     std::pair<ReplayKey, std::optional<Timeline>> closeUp;
     std::pair<ReplayKey, Plot> lifetimes;
+    RollingLifetimes rollingLifetimes;
+    TensorList tensors;
+    std::array<NamedMemory, 2> compared;
 };
 
 /// Fills all that comes from a trace at one of its moments, which it changes only by bringing the block trees up to

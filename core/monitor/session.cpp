@@ -40,6 +40,7 @@ std::string Session::setBaseline(Id device) {
     const Scene scene(*trace, earlier() != nullptr ? *earlier() : *trace, device);
     m_baseline = trace->snapshotAt(scene.moment);
     m_baselineDevice = scene.device;
+    m_replays.compared = {};
     const auto file = std::filesystem::path(m_source.file).filename().string();
     const auto name =
         m_shownSnapshot != 0 ? snapshotName(0) : file.substr(0, m_source.traces.size() > 1 ? 0 : file.size());
@@ -237,9 +238,12 @@ void Session::answer(Frame& frame) {
     listProcesses(frame);
     frame.baseline = m_baselineName;
     if (m_baseline && frame.view.page == Page::Compare) {
-        frame.difference = compare(Scene(*m_baseline, m_baselineDevice), Scene(*trace, moment, frame.device));
+        frame.difference =
+            compare(Scene(*m_baseline, m_baselineDevice), Scene(*trace, moment, frame.device), &m_replays.compared);
         frame.chart = overlaySteps(frame.difference);
     }
+    const auto page = frame.view.page;
+    moment.listChanges(isGrowing && (page == Page::Memory || page == Page::Lifetimes || page == Page::Compare));
     for (const auto& [number, snapshot] : m_snapshots) {
         if (snapshot.trace->process == trace->process && frame.view.page < Page::Compare)
             frame.chart.pins.push_back({snapshot.info.time, std::to_string(number)});

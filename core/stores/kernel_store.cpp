@@ -1,114 +1,82 @@
 #include <tenure/stores/kernel_store.h>
 
-#include <tenure/base/hash_map.h>
 #include <tenure/feed/cache_ledger.h>
-#include <tenure/feed/pool_ledger.h>
-#include <tenure/stores/stream_set.h>
+#include <tenure/stores/loaded_kernel.h>
+
+#include <boost/unordered/unordered_flat_set.hpp>
 
 #include <condition_variable>
 #include <limits>
+#include <set>
 
 namespace tenure {
 
-/// Members are destroyed from the last: launches end, then the module is unloaded, then the monitor is told.
-struct LoadedKernel {
-    /// An owner's references from one call site. They are kept apart so that a leak names the line that took it.
-    struct Hold {
-        Ref site = 0;
-        feed::Published row;
-        std::uint32_t references = 0;
-        std::uint32_t detached = 0;
-    };
-    struct Holder {
-        OwnerRef owner;
-        std::vector<Hold> holds;
-
-        [[nodiscard]] auto from(Ref site) { return std::ranges::find(holds, site, &Hold::site); }
-        [[nodiscard]] std::uint32_t sum(std::uint32_t Hold::* count) const {
-            std::uint32_t total = 0;
-            for (const auto& hold : holds) total += hold.*count;
-            return total;
-        }
-    };
-
-    LoadedKernel(std::shared_ptr<Device> on, std::string_view named, KernelBinary from,
-                 std::chrono::nanoseconds loadTime)
-        : device(std::move(on)), name(named), binary(std::make_shared<const KernelBinary>(std::move(from))),
-          row({.parent = feed::publishDevice(device->description()),
-               .key = static_cast<std::uint64_t>(loadTime.count()),
-               .amount = binary->image.size(),
-               .label = feed::intern(name),
-               .kind = Kind::Kernel}),
-          counters(row.id(), {Metric::Launches, Metric::LastLaunch}) {}
-
-    std::shared_ptr<Device> device;
-    std::string name;
-    std::shared_ptr<const KernelBinary> binary;
-    feed::Published row;
-    feed::Counters counters;
-    std::unique_ptr<Module> module;
-    StreamSet streams;
-    HashMap<Id, Holder> holders; ///< Guarded by the table's lock, as is `references`.
-    std::uint32_t references = 0;
-};
-
+/// Kernels are spread over shards by name. A call that names a kernel needs its shard locked.
 class KernelTable : public std::enable_shared_from_this<KernelTable> {
 public:
     using Lock = std::unique_lock<ShortLock>;
     using Unloading = std::unique_ptr<LoadedKernel>; ///< Declare it before the lock, so that it is destroyed outside.
 
-    [[nodiscard]] Lock lock() { return Lock(m_lock); }
+    [[nodiscard]] Lock lock(const KernelName& name) { return Lock(shardOf(name).lock); }
 
-    LoadedKernel* find(DeviceKey device, std::string_view name) {
-        auto* named = lookUp(m_kernels, device);
-        auto* slot = named != nullptr ? lookUp(*named, name) : nullptr;
-        return slot != nullptr ? slot->get() : nullptr;
+    [[nodiscard]] std::vector<Lock> lock(std::span<const KernelName> names) {
+        std::set<Shard*> inOrder;
+        for (const auto& name : names) inOrder.insert(&shardOf(name));
+        std::vector<Lock> locks;
+        locks.reserve(inOrder.size());
+        for (auto* shard : inOrder) locks.emplace_back(shard->lock);
+        return locks;
+    }
+
+    LoadedKernel* find(const KernelName& name) {
+        auto& kernels = shardOf(name).kernels;
+        const auto found = kernels.find(name);
+        return found != kernels.end() ? *found : nullptr;
     }
 
     /// Returns the kernel if it is loaded. Otherwise the caller now has the sole right to load it, until `finishLoad`.
-    LoadedKernel* findOrBeginLoad(Lock& lock, DeviceKey device, std::string_view name) {
-        auto& named = m_kernels[device];
-        auto* kernel = find(device, name);
+    LoadedKernel* findOrBeginLoad(Lock& lock, const KernelName& name) {
+        auto* kernel = find(name);
         if (kernel == nullptr) {
-            m_loadEnded.wait(lock, [&] { return (kernel = find(device, name)) != nullptr || !named.contains(name); });
+            m_loadEnded.wait(lock, [&] {
+                return (kernel = find(name)) != nullptr || shardOf(name).loading.emplace(name.device, name.text).second;
+            });
         }
-        if (kernel == nullptr) named.emplace(name, nullptr);
+        const std::scoped_lock counting(m_ledgerLock);
         m_ledger.lookedUp(kernel != nullptr);
         return kernel;
     }
 
     /// A null kernel means that the load failed.
-    LoadedKernel* finishLoad(DeviceKey device, std::string_view name, std::unique_ptr<LoadedKernel> kernel,
+    LoadedKernel* finishLoad(const KernelName& name, std::unique_ptr<LoadedKernel> kernel,
                              std::chrono::nanoseconds cost) {
         m_loadEnded.notify_all();
-        auto& named = m_kernels[device];
-        if (!kernel) {
-            named.erase(name);
-            return nullptr;
-        }
+        shardOf(name).loading.erase({name.device, name.text});
+        if (!kernel) return nullptr;
+        shardOf(name).kernels.insert(kernel.get());
+        auto* stored = kernel.release();
+        const std::scoped_lock counting(m_ledgerLock);
         m_ledger.built(cost);
-        m_ledger.holds(++m_count, m_bytes += kernel->binary->image.size());
-        return (named.find(name)->second = std::move(kernel)).get();
+        m_ledger.holds(++m_count, m_bytes += stored->binary->image.size());
+        return stored;
     }
 
     Result<KernelLease> refer(LoadedKernel& kernel, const OwnerRef& owner, std::uint32_t count, const Site& site) {
-        if (count > std::numeric_limits<std::uint32_t>::max() - kernel.references) {
-            return misuse("the reference count of the kernel " + kernel.name + " would overflow", owner.id());
-        }
+        if (count > std::numeric_limits<std::uint32_t>::max() - kernel.references) [[unlikely]]
+            return misuse("the reference count of the kernel " + kernel.text() + " would overflow", owner.id());
         const auto stack = feed::intern(site);
-        auto& holder = kernel.holders[owner.id()];
+        auto& holder = kernel.holders.findOrAdd(owner);
         if (const auto hold = holder.from(stack); hold != holder.holds.end()) {
             hold->references += count;
             hold->row.edit([&](Row& row) { row.amount = hold->references; });
         } else {
             auto row = owner.hold(Role::KernelReference, kernel.row.id(), stack);
             row.amount = count;
-            holder.owner = owner;
-            holder.holds.push_back({stack, feed::Published(row), count});
+            holder.holds.push_back({stack, count, 0, feed::Published(row)});
         }
         kernel.references += count;
+        if (kernel.leases++ == 0) kernel.table = shared_from_this();
         KernelLease lease;
-        lease.m_table = shared_from_this();
         lease.m_kernel = &kernel;
         lease.m_owner = owner.id();
         lease.m_site = stack;
@@ -116,35 +84,71 @@ public:
         return lease;
     }
 
+    /// The result may be all that is left of this table, so it must be kept until the shard is unlocked.
+    [[nodiscard]] static std::shared_ptr<KernelTable> endLease(LoadedKernel& kernel) {
+        return --kernel.leases == 0 ? std::move(kernel.table) : nullptr;
+    }
+
     [[nodiscard]] Unloading release(LoadedKernel& kernel, Id owner, Ref site, std::uint32_t count) {
-        const auto holder = kernel.holders.find(owner);
-        const auto hold = holder->second.from(site);
+        auto& holder = *kernel.holders.find(owner);
+        const auto hold = holder.from(site);
         hold->references -= count;
         kernel.references -= count;
         if (hold->references > 0) {
             hold->row.edit([&](Row& row) { row.amount = hold->references; });
         } else {
-            holder->second.holds.erase(hold);
-            if (holder->second.holds.empty()) kernel.holders.erase(holder);
+            holder.holds.erase(hold);
+            if (holder.holds.empty()) kernel.holders.remove(holder);
         }
-        if (kernel.references > 0) return nullptr;
-        auto& named = m_kernels.find(kernel.device->key())->second;
-        const auto slot = named.find(kernel.name);
-        auto unloading = std::move(slot->second);
-        named.erase(slot);
-        m_ledger.holds(--m_count, m_bytes -= kernel.binary->image.size());
-        return unloading;
+        return kernel.references > 0 ? nullptr : unlink(kernel);
     }
 
-    [[nodiscard]] std::size_t size() const { return m_count; }
+    [[nodiscard]] std::size_t size() {
+        const std::scoped_lock counting(m_ledgerLock);
+        return m_count;
+    }
 
 private:
-    ShortLock m_lock;
+    struct ByName {
+        using is_transparent = void;
+        using is_avalanching = void;
+
+        static const KernelName& of(const KernelName& name) { return name; }
+        static const KernelName& of(const LoadedKernel* kernel) { return kernel->name; }
+        std::size_t operator()(const auto& one) const { return of(one).hash; }
+        bool operator()(const auto& one, const auto& other) const {
+            return of(one).device == of(other).device && of(one).text == of(other).text;
+        }
+    };
+    struct alignas(64) Shard {
+        Shard() = default;
+        Shard(const Shard&) = delete;
+        Shard& operator=(const Shard&) = delete;
+        ~Shard() {
+            for (const auto* kernel : kernels) delete kernel;
+        }
+
+        boost::unordered_flat_set<LoadedKernel*, ByName, ByName> kernels; ///< It owns them.
+        std::set<std::pair<DeviceKey, std::string_view>> loading;
+        alignas(64) ShortLock lock;
+    };
+
+    /// By bits that the sets do not use.
+    Shard& shardOf(const KernelName& name) { return m_shards[(name.hash >> 16) % m_shards.size()]; }
+
+    Unloading unlink(LoadedKernel& kernel) {
+        shardOf(kernel.name).kernels.erase(&kernel);
+        const std::scoped_lock counting(m_ledgerLock);
+        m_ledger.holds(--m_count, m_bytes -= kernel.binary->image.size());
+        return Unloading(&kernel);
+    }
+
     std::condition_variable_any m_loadEnded;
+    ShortLock m_ledgerLock;
     feed::CacheLedger m_ledger{{.name = "kernels", .policy = "reference counts"}};
-    std::map<DeviceKey, TextMap<std::unique_ptr<LoadedKernel>>> m_kernels; ///< Null while one is being loaded.
     std::uint64_t m_count = 0;
     std::uint64_t m_bytes = 0;
+    std::array<Shard, 64> m_shards;
 };
 
 namespace {
@@ -156,9 +160,9 @@ Result<KernelLease> referOrLoad(KernelTable& table, const OwnerRef& owner, const
                                 std::string_view name, const Site& site, Load load) {
     if (name.empty()) return misuse("a kernel was given an empty name", owner.id());
     if (!device) return misuse("the kernel " + std::string(name) + " was given a null device", owner.id());
-    const auto key = device->key();
-    auto lock = table.lock();
-    if (auto* kernel = table.findOrBeginLoad(lock, key, name)) return table.refer(*kernel, owner, 1, site);
+    const KernelName key(device->key(), name);
+    auto lock = table.lock(key);
+    if (auto* kernel = table.findOrBeginLoad(lock, key)) return table.refer(*kernel, owner, 1, site);
     lock.unlock();
 
     std::unique_ptr<LoadedKernel> kernel;
@@ -167,42 +171,36 @@ Result<KernelLease> referOrLoad(KernelTable& table, const OwnerRef& owner, const
     try {
         loaded = load(cost);
         if (loaded) {
-            kernel = std::make_unique<LoadedKernel>(device, name, std::move(loaded->second), cost);
+            kernel = std::make_unique<LoadedKernel>(device, key, std::move(loaded->second), cost);
             kernel->module = std::move(loaded->first);
         }
     } catch (...) {
         lock.lock();
-        table.finishLoad(key, name, nullptr, {});
+        table.finishLoad(key, nullptr, {});
         throw;
     }
     lock.lock();
-    auto* stored = table.finishLoad(key, name, std::move(kernel), cost);
+    auto* stored = table.finishLoad(key, std::move(kernel), cost);
     TENURE_CHECK(loaded);
     return table.refer(*stored, owner, 1, site);
 }
 
 } // namespace
 
-KernelLease::~KernelLease() {
-    if (m_kernel == nullptr) return;
+[[gnu::flatten]] void KernelLease::release() noexcept {
+    auto& table = *m_kernel->table;
+    std::shared_ptr<KernelTable> last;
     KernelTable::Unloading unloading;
-    const auto lock = m_table->lock();
-    unloading = m_table->release(*m_kernel, m_owner, m_site, m_count);
-}
-
-void KernelLease::swap(KernelLease& other) noexcept {
-    std::swap(m_table, other.m_table);
-    std::swap(m_kernel, other.m_kernel);
-    std::swap(m_owner, other.m_owner);
-    std::swap(m_site, other.m_site);
-    std::swap(m_count, other.m_count);
+    const auto lock = table.lock(m_kernel->name);
+    last = KernelTable::endLease(*m_kernel);
+    unloading = table.release(*m_kernel, m_owner, m_site, m_count);
 }
 
 Status KernelLease::launch(const std::shared_ptr<Stream>& stream, std::uint64_t items,
                            const Arguments& arguments) const {
     if (m_kernel == nullptr) return misuse("an empty kernel lease was launched");
     if (!stream || &stream->device() != &device()) {
-        return misuse("the kernel " + m_kernel->name + " was launched without a stream of its own device", m_owner);
+        return misuse("the kernel " + m_kernel->text() + " was launched without a stream of its own device", m_owner);
     }
     TENURE_CHECK(stream->launch(Launch{&module(), items, arguments}));
     m_kernel->streams.add(stream);
@@ -217,15 +215,17 @@ void KernelLease::countLaunch() const {
 
 Result<KernelLease> KernelLease::share(const OwnerRef& owner, const Site& site) const {
     if (m_kernel == nullptr) return misuse("an empty kernel lease was shared", owner.id());
-    const auto lock = m_table->lock();
-    return m_table->refer(*m_kernel, owner, 1, site);
+    const auto lock = m_kernel->table->lock(m_kernel->name);
+    return m_kernel->table->refer(*m_kernel, owner, 1, site);
 }
 
 void KernelLease::detach() {
     if (m_kernel == nullptr) return;
-    const auto table = std::move(m_table);
-    const auto lock = table->lock();
-    std::exchange(m_kernel, nullptr)->holders.at(m_owner).from(m_site)->detached += m_count;
+    auto& kernel = *std::exchange(m_kernel, nullptr);
+    std::shared_ptr<KernelTable> last;
+    const auto lock = kernel.table->lock(kernel.name);
+    kernel.holders.find(m_owner)->from(m_site)->detached += m_count;
+    last = KernelTable::endLease(kernel);
 }
 
 Id KernelLease::id() const {
@@ -268,19 +268,23 @@ Result<KernelLease> KernelStore::refer(const OwnerRef& owner, DeviceKey device, 
                                        std::uint32_t count, const Site& site) {
     if (name.empty() || count == 0)
         return misuse("a kernel was referred to with an empty name or a count of zero", owner.id());
-    const auto lock = m_table->lock();
-    if (auto* kernel = m_table->find(device, name)) return m_table->refer(*kernel, owner, count, site);
+    const KernelName key(device, name);
+    const auto lock = m_table->lock(key);
+    if (auto* kernel = m_table->find(key)) return m_table->refer(*kernel, owner, count, site);
     return fail(ErrorCode::NotFound, "the kernel " + std::string(name) + " is not loaded on " + device.text());
 }
 
 Status KernelStore::release(const OwnerRef& owner, DeviceKey device, const Counts& counts) {
     std::vector<KernelTable::Unloading> unloading;
     unloading.reserve(counts.size());
-    const auto lock = m_table->lock();
+    std::vector<KernelName> names;
+    names.reserve(counts.size());
+    for (const auto& [name, count] : counts) names.emplace_back(device, name);
+    const auto locks = m_table->lock(names);
     for (const auto& [name, count] : counts) {
-        auto* kernel = m_table->find(device, name);
-        const auto* holder = kernel != nullptr ? lookUp(kernel->holders, owner.id()) : nullptr;
-        const auto held = holder != nullptr ? holder->sum(&LoadedKernel::Hold::detached) : 0;
+        auto* kernel = m_table->find({device, name});
+        const auto* holder = kernel != nullptr ? kernel->holders.find(owner.id()) : nullptr;
+        const auto held = holder != nullptr ? holder->sum(&KernelHolders::Hold::detached) : 0;
         if (held < count) {
             return misuse("\"" + owner.name() + "\" released " + std::to_string(count) + " references to the kernel " +
                               name + " but has " + std::to_string(held) + " to give back",
@@ -289,8 +293,8 @@ Status KernelStore::release(const OwnerRef& owner, DeviceKey device, const Count
     }
     for (const auto& [name, count] : counts) {
         for (auto left = count; left > 0;) {
-            auto& kernel = *m_table->find(device, name);
-            auto& hold = *std::ranges::find_if(kernel.holders.at(owner.id()).holds, &LoadedKernel::Hold::detached);
+            auto& kernel = *m_table->find({device, name});
+            auto& hold = *std::ranges::find_if(kernel.holders.find(owner.id())->holds, &KernelHolders::Hold::detached);
             const auto taken = std::min(left, hold.detached);
             hold.detached -= taken;
             left -= taken;
@@ -302,18 +306,18 @@ Status KernelStore::release(const OwnerRef& owner, DeviceKey device, const Count
 }
 
 std::optional<KernelInfo> KernelStore::find(DeviceKey device, std::string_view name) const {
-    const auto lock = m_table->lock();
-    const auto* kernel = m_table->find(device, name);
+    const KernelName key(device, name);
+    const auto lock = m_table->lock(key);
+    const auto* kernel = m_table->find(key);
     if (kernel == nullptr) return std::nullopt;
     KernelInfo info{kernel->row.id(), kernel->references, {}, kernel->binary};
-    for (const auto& [owner, holder] : kernel->holders) {
-        info.holders.push_back({owner, holder.owner.name(), holder.sum(&LoadedKernel::Hold::references)});
-    }
+    kernel->holders.each([&](const KernelHolders::Holder& holder) {
+        info.holders.push_back({holder.id, holder.owner.name(), holder.sum(&KernelHolders::Hold::references)});
+    });
     return info;
 }
 
 std::size_t KernelStore::size() const {
-    const auto lock = m_table->lock();
     return m_table->size();
 }
 

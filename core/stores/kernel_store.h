@@ -22,7 +22,9 @@ public:
         KernelLease(std::move(other)).swap(*this);
         return *this;
     }
-    ~KernelLease();
+    ~KernelLease() {
+        if (m_kernel != nullptr) release();
+    }
 
     explicit operator bool() const { return m_kernel != nullptr; }
 
@@ -42,9 +44,14 @@ public:
 
 private:
     friend class KernelTable;
-    void swap(KernelLease& other) noexcept;
+    void swap(KernelLease& other) noexcept {
+        std::swap(m_kernel, other.m_kernel);
+        std::swap(m_owner, other.m_owner);
+        std::swap(m_site, other.m_site);
+        std::swap(m_count, other.m_count);
+    }
+    void release() noexcept;
 
-    std::shared_ptr<KernelTable> m_table;
     LoadedKernel* m_kernel = nullptr;
     Id m_owner = 0;
     Ref m_site = 0;

@@ -4,34 +4,51 @@
 
 namespace tenure {
 
+namespace {
+
+DeviceKey deviceOf(const KeptTensor& kept) {
+    return kept.tensor().view().device;
+}
+
+} // namespace
+
+void TensorStore::Shard::supersede(NodeKey node, const Entries& entries) {
+    for (const auto& entry : entries) {
+        views.erase(node, deviceOf(entry));
+        entry.supersede();
+    }
+}
+
 TensorStore::TensorStore() : m_row({.detail = feed::intern("tensor store"), .kind = Kind::Service}) {}
 
 Result<TensorStore::Outcome> TensorStore::insert(NodeKey node, Tensor tensor, const Site& site) {
     if (node == NodeKey{}) return misuse("a tensor was stored under a null node", tensor.owner().id());
     if (!tensor) return misuse("an empty tensor lease was put in the tensor store");
     const auto view = tensor.view();
-    Entry entry{view,
-                std::make_unique<KeptTensor>(std::move(tensor), Role::Stored, m_row.id(), static_cast<Id>(node), site)};
+    KeptTensor entry(std::move(tensor), Role::Stored, m_row.id(), static_cast<Id>(node), site);
 
     auto& shard = m_shards[indexOf(node)];
-    std::unique_lock lock(shard.lock);
+    const std::scoped_lock lock(shard.lock);
+    shard.views.reserveOne();
     auto& entries = shard.nodes[node];
-    const auto former = std::ranges::find(entries, view.device, [](const Entry& each) { return each.view.device; });
-    if (former == entries.end()) {
-        entries.push_back(std::move(entry));
-        return Outcome::Added;
-    }
-    std::swap(*former, entry);
-    if (entry.view.id != view.id) entry.kept->supersede();
-    lock.unlock();
-    return entry.view.bytes == view.bytes ? Outcome::Replaced : Outcome::ReplacedWithAnotherSize;
+    auto place = std::ranges::find(entries, view.device, deviceOf);
+    if (place == entries.end()) place = entries.emplace(place);
+    std::swap(*place, entry);
+    shard.views.set(node, view);
+    if (!entry.tensor()) return Outcome::Added;
+    const auto& former = entry.tensor().view();
+    if (former.id != view.id) entry.supersede();
+    return former.bytes == view.bytes ? Outcome::Replaced : Outcome::ReplacedWithAnotherSize;
 }
 
 Result<Tensor> TensorStore::fetch(const OwnerRef& owner, NodeKey node, DeviceKey device, const Site& site) const {
     if (node == NodeKey{}) return misuse("a tensor was fetched for a null node", owner.id());
     const auto& shard = shardOf(node);
     const std::scoped_lock lock(shard.lock);
-    if (const auto* entry = find(shard, node, device)) return entry->kept->tensor().share(owner, site);
+    if (const auto* entries = lookUp(shard.nodes, node)) {
+        if (const auto entry = std::ranges::find(*entries, device, deviceOf); entry != entries->end())
+            return entry->tensor().share(owner, site);
+    }
     return fail(ErrorCode::NotFound, "the node has no tensor on " + device.text());
 }
 
@@ -40,7 +57,7 @@ std::vector<Tensor> TensorStore::fetchAll(const OwnerRef& owner, NodeKey node, c
     const auto& shard = shardOf(node);
     const std::scoped_lock lock(shard.lock);
     if (const auto* entries = lookUp(shard.nodes, node)) {
-        for (const auto& entry : *entries) tensors.push_back(entry.kept->tensor().share(owner, site));
+        for (const auto& entry : *entries) tensors.push_back(entry.tensor().share(owner, site));
     }
     return tensors;
 }
@@ -50,7 +67,7 @@ bool TensorStore::remove(NodeKey node) {
     auto& shard = m_shards[indexOf(node)];
     const std::scoped_lock lock(shard.lock);
     if (auto* entries = lookUp(shard.nodes, node)) removed = std::move(*entries);
-    for (const auto& entry : removed) entry.kept->supersede();
+    shard.supersede(node, removed);
     return shard.nodes.erase(node) > 0;
 }
 
@@ -59,9 +76,7 @@ void TensorStore::clear() {
         HashMap<NodeKey, Entries> removed;
         const std::scoped_lock lock(shard.lock);
         removed.swap(shard.nodes);
-        for (const auto& [node, entries] : removed) {
-            for (const auto& entry : entries) entry.kept->supersede();
-        }
+        for (const auto& [node, entries] : removed) shard.supersede(node, entries);
     }
 }
 

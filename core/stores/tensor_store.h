@@ -1,8 +1,7 @@
 #pragma once
 
 #include <tenure/base/hash_map.h>
-#include <tenure/stores/node_key.h>
-#include <tenure/stores/tensor.h>
+#include <tenure/stores/view_table.h>
 
 #include <boost/container/small_vector.hpp>
 
@@ -18,12 +17,9 @@ public:
     /// Replaces the node's tensor on the same device, if any. Leases on the old one keep its bytes.
     [[nodiscard]] Result<Outcome> insert(NodeKey node, Tensor tensor, const Site& site = Site::current());
 
-    /// Cheap, since it takes no lease.
+    /// Cheap, since it takes neither a lease nor a lock.
     [[nodiscard]] std::optional<TensorView> view(NodeKey node, DeviceKey device) const {
-        const auto& shard = shardOf(node);
-        const std::scoped_lock lock(shard.lock);
-        const auto* entry = find(shard, node, device);
-        return entry != nullptr ? std::optional(entry->view) : std::nullopt;
+        return shardOf(node).views.find(node, device);
     }
 
     [[nodiscard]] Result<Tensor> fetch(const OwnerRef& owner, NodeKey node, DeviceKey device,
@@ -38,28 +34,19 @@ public:
     [[nodiscard]] std::size_t size() const;
 
 private:
-    struct Entry {
-        TensorView view; ///< A copy, so that viewing follows no pointer.
-        std::unique_ptr<KeptTensor> kept;
-    };
-    using Entries = boost::container::small_vector<Entry, 1>;
-    struct alignas(64) Shard {
-        mutable ShortLock lock;
+    using Entries = boost::container::small_vector<KeptTensor, 1>;
+    struct Shard {
+        alignas(64) ViewTable views;
+        alignas(64) mutable ShortLock lock;
         HashMap<NodeKey, Entries> nodes;
+
+        void supersede(NodeKey node, const Entries& entries);
     };
-    static constexpr std::size_t kShards = 64;
+    static constexpr std::size_t kShards = 1 << ViewTable::kCallersBits;
 
     [[nodiscard]] const Shard& shardOf(NodeKey node) const { return m_shards[indexOf(node)]; }
     [[nodiscard]] static std::size_t indexOf(NodeKey node) {
-        return static_cast<std::uint64_t>(node) * 0x9E3779B97F4A7C15 >> 58;
-    }
-    [[nodiscard]] static const Entry* find(const Shard& shard, NodeKey node, DeviceKey device) {
-        if (const auto* entries = lookUp(shard.nodes, node)) {
-            for (const auto& entry : *entries) {
-                if (entry.view.device == device) return &entry;
-            }
-        }
-        return nullptr;
+        return ViewTable::hashOf(node) >> (64 - ViewTable::kCallersBits);
     }
 
     feed::Published m_row;

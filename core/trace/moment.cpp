@@ -7,6 +7,26 @@ Observed Moment::observedOn(Id device) const {
     return found != nullptr ? *found : Observed{device};
 }
 
+void Moment::listChanges(bool wanted) {
+    m_changesFrom = wanted ? std::optional(events) : std::nullopt;
+    m_changes.clear();
+    if (!wanted) m_changes.shrink_to_fit();
+}
+
+std::optional<std::span<const BlockChange>> Moment::changesSince(std::optional<std::uint64_t> moment) const {
+    if (moment == events) return std::span<const BlockChange>();
+    if (moment && moment == m_changesFrom) return m_changes;
+    return std::nullopt;
+}
+
+void Moment::noteChange(Time time, const Row& before, const Row& after) {
+    constexpr std::size_t kMostChanges = 1 << 17;
+    if (m_changes.size() == kMostChanges) return listChanges(false);
+    const auto* owner = after.id == 0 ? state.find(Kind::Owner, before.owner) : nullptr;
+    m_changes.push_back(
+        {before, after, time, state.deviceOf(after.id != 0 ? after : before), owner != nullptr ? owner->label : 0});
+}
+
 Row Moment::fold(const Event& event) {
     static constexpr Row kNoRow;
     const auto& row = event.row;
@@ -37,6 +57,7 @@ Row Moment::fold(const Event& event) {
     const Row before = event.op == Op::Put ? state.put(row) : state.drop(row.kind, row.id);
     if (before.id == after.id && before == after) return before;
     remember(event.op == Op::Put ? row : before, event.op == Op::Put && before.id != 0);
+    if (m_changesFrom && row.kind == Kind::Block) noteChange(event.time, before, after);
     if (after.kind == Kind::Block || after.kind == Kind::Segment) {
         const auto device = state.deviceOf(row);
         const auto& usage = state.usage(device);

@@ -20,9 +20,9 @@ std::string crowdedRun(std::size_t tensors) {
     const auto path = scratchFile("crowded-" + std::to_string(tensors) + ".tenure");
     if (std::filesystem::exists(path)) return path;
     Workload workload(tensors, 5 * tensors);
-    writeFile(path, [&](const Sink& sink) {
+    must(writeFile(path, [&](const Sink& sink) {
         writeRecording({{&workload.trace(), [](const Trace*) {}}}, sink, Progress::ignored());
-    }).value();
+    }));
     return path;
 }
 
@@ -53,7 +53,7 @@ void addCommand(const std::string& work, std::size_t usual, Input input, const W
 
 void addCommandComparisons() {
     for (const auto& [what, usual, input] :
-         {std::tuple(", {} steps of the demo", 200, demoRun), {", {} tensors", 100'000, crowdedRun}}) {
+         {std::tuple(", {} steps of the demo", 200, &demoRun), {", {} tensors", 100'000, crowdedRun}}) {
         addCommand(std::string("report") + what, usual, input, {"tenure", "report", ""});
         addCommand(std::string("check") + what, usual, input, {"tenure", "check", "", "--max-peak", "1T"});
         addCommand(std::string("diff") + what, usual, input, {"tenure", "diff", "", "", "--at", "peak,end"});

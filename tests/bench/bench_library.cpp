@@ -49,7 +49,7 @@ double setEnvironValues(std::size_t count) {
     EnvironStore store;
     const auto scope = *store.create(tensors.owner, "gradients");
     return timeCalls(count, [&](std::size_t index) {
-        store.set(scope.handle(), static_cast<std::int64_t>(index), tensors.make(index)).value();
+        must(store.set(scope.handle(), static_cast<std::int64_t>(index), tensors.make(index)));
     });
 }
 
@@ -61,7 +61,7 @@ double useHandles(std::size_t count) {
     for (auto& handle : handles) handle = *table.store(owner, "answer", answer);
     return timeCalls(count, [&](std::size_t index) {
         table.get<int>(handles[index]).value();
-        table.release(std::exchange(handles[index], *table.store(owner, "answer", answer))).value();
+        must(table.release(std::exchange(handles[index], *table.store(owner, "answer", answer))));
     });
 }
 
@@ -80,10 +80,10 @@ double runGraphs(std::size_t count) {
         Status run(Graph&, const std::any&) override { return {}; }
     };
     GraphRegistry graphs;
-    graphs.setRunner(std::make_shared<IdleRunner>()).value();
+    must(graphs.setRunner(std::make_shared<IdleRunner>()));
     const auto names = layerNames(count);
     for (const auto& name : names) graphs.add({}, name, std::vector<GraphNode>(1)).value();
-    return timeCalls(count, [&](std::size_t index) { graphs.run(names[index]).value(); });
+    return timeCalls(count, [&](std::size_t index) { must(graphs.run(names[index])); });
 }
 
 double reportBlocks(std::size_t count) {

@@ -25,33 +25,33 @@ Turns madeOnce(std::function<std::vector<Turn>()> make) {
 std::vector<Turn> turnsIn(const std::string& path) {
     const auto trace = openSource(path).value().traces.at(0);
     std::vector<Turn> turns;
-    HashMap<Id, std::uint64_t> slots;
+    HashMap<Id, std::uint64_t> places;
     std::vector<std::uint64_t> spare;
     trace->history.read(0, trace->events, [&](std::uint64_t, std::span<const Event> events) {
         for (const auto& [time, op, row] : events) {
-            if (row.kind != Kind::Block || (op == Op::Put) == slots.contains(row.id)) continue;
-            if (spare.empty()) spare.push_back(slots.size());
-            const auto slot = slots.try_emplace(row.id, spare.back()).first->second;
+            if (row.kind != Kind::Block || (op == Op::Put) == places.contains(row.id)) continue;
+            if (spare.empty()) spare.push_back(places.size());
+            const auto slot = places.try_emplace(row.id, spare.back()).first->second;
             turns.push_back({slot, row.amount});
             op == Op::Put ? spare.pop_back() : spare.push_back(slot);
-            if (op == Op::Drop) slots.erase(row.id);
+            if (op == Op::Drop) places.erase(row.id);
         }
         return true;
     });
-    for (const auto& [id, slot] : slots) turns.push_back({slot, 0});
+    for (const auto& [id, slot] : places) turns.push_back({slot, 0});
     return turns;
 }
 
 /// The pool on a stream, for an owner, with a label, as the stores use it. Its pages are a GPU's.
 struct BenchPool {
-    auto worker(std::size_t slots) {
-        return [this, held = std::vector<Block>(slots)](const Turn& turn) mutable {
+    auto worker(std::size_t places) {
+        return [this, held = std::vector<Block>(places)](const Turn& turn) mutable {
             held[turn.slot].reset();
-            if (turn.bytes != 0) held[turn.slot] = std::move(*pool.allocate(owner, turn.bytes, label, stream));
+            if (turn.bytes != 0) held[turn.slot] = pool.allocate(owner, turn.bytes, label, stream).value();
         };
     }
 
-    Pool pool{makeHostDevice({.capacityBytes = std::uint64_t{128} << 30, .pageBytes = 2 << 20})};
+    Pool pool{makeHostDevice({.capacityBytes = std::uint64_t{512} << 30, .pageBytes = 2 << 20})};
     std::shared_ptr<Stream> stream = *pool.device()->createStream();
     Owner owner{"bench"};
     BlockLabel label{"activation", Category::Activations};

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <tenure/base/result.h>
+
 #include <benchmark/benchmark.h>
 
 #include <functional>
@@ -49,6 +51,10 @@ void compareSizes(const std::string& work, std::size_t usual, const std::functio
     return [measure = std::move(measure)](benchmark::State& state) {
         for ([[maybe_unused]] auto iteration : state) state.counters["figure"] = state.counters["bytes"] = measure();
     };
+}
+
+inline void must(const Status& status) {
+    if (!status) throw std::runtime_error(status.error().message);
 }
 
 [[nodiscard]] inline std::string onThreads(unsigned threads) {

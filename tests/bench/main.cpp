@@ -17,6 +17,7 @@ namespace {
 
 std::vector<Comparison> comparisons;
 std::vector<std::string> omissions;
+std::map<std::string, std::string> failures;
 
 std::string textOf(double figure, Comparison::Measure measure) {
     switch (measure) {
@@ -51,13 +52,16 @@ public:
         for (std::size_t index = 0; index < m_notes.size(); ++index)
             std::cout << fmt::format("[{}] {}\n", index + 1, m_notes[index]);
         for (const auto& omission : omissions) std::cout << omission << '\n';
+        for (const auto& [name, why] : failures) std::cout << "FAILED: " << name << ": " << why << '\n';
     }
 
 private:
     void add(const Comparison& row) {
         using enum Comparison::Goal;
         auto& figures = row.measure == Comparison::Measure::Bytes ? m_bytes : m_figures;
-        if (!figures.contains(row.work)) return;
+        if (!figures.contains(row.work) ||
+            std::ranges::any_of(failures, [&](const auto& failure) { return failure.first.starts_with(row.work); }))
+            return;
         const auto baseline = figures[row.work + " | baseline"];
         const auto subject = figures[row.work] - baseline;
         const auto peerFigure = [&](const Comparison::Peer& peer) {
@@ -104,7 +108,14 @@ private:
 
 void compare(Comparison comparison) {
     const auto add = [&](const std::string& name, const Body& body) {
-        auto* benchmark = benchmark::RegisterBenchmark(name.c_str(), body)->UseRealTime();
+        auto* benchmark = benchmark::RegisterBenchmark(name.c_str(), [=](benchmark::State& state) {
+                              try {
+                                  body(state);
+                              } catch (const std::exception& error) {
+                                  state.SkipWithError(error.what());
+                                  failures.emplace(name, error.what());
+                              }
+                          })->UseRealTime();
         if (comparison.runs > 0) benchmark->Iterations(1)->Repetitions(comparison.runs);
     };
     add(comparison.work, comparison.subject);
@@ -156,7 +167,7 @@ int main(int argc, char** argv) try {
         add();
     RatioReporter reporter;
     benchmark::RunSpecifiedBenchmarks(&reporter);
-    return 0;
+    return failures.empty() ? 0 : 1;
 } catch (const std::exception& error) {
     std::cerr << error.what() << '\n';
     return 2;

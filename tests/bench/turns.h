@@ -21,11 +21,11 @@ struct Turn {
 };
 
 /// At random, with sizes drawn evenly on a logarithmic scale.
-[[nodiscard]] inline std::vector<Turn> drawTurns(std::size_t slots, double largestBytes = 1024, unsigned seed = 1) {
+[[nodiscard]] inline std::vector<Turn> drawTurns(std::size_t places, double largestBytes = 1024, unsigned seed = 1) {
     std::mt19937 random(seed);
     std::uniform_real_distribution<double> exponent(std::log(512.0), std::log(largestBytes));
-    std::vector<Turn> turns(std::max<std::size_t>(4 * slots, 1 << 17));
-    for (auto& turn : turns) turn = {random() % slots, static_cast<std::uint64_t>(std::exp(exponent(random)))};
+    std::vector<Turn> turns(std::max<std::size_t>(4 * places, 1 << 17));
+    for (auto& turn : turns) turn = {random() % places, static_cast<std::uint64_t>(std::exp(exponent(random)))};
     return turns;
 }
 
@@ -66,8 +66,8 @@ template <typename MakeWorker>
 /// A worker for an allocator that goes by addresses.
 template <typename Allocate, typename Free> class AddressWorker {
 public:
-    AddressWorker(std::size_t slots, Allocate allocate, Free free)
-        : m_held(slots), m_allocate(allocate), m_free(free) {}
+    AddressWorker(std::size_t places, Allocate allocate, Free free)
+        : m_held(places), m_allocate(allocate), m_free(free) {}
     AddressWorker(const AddressWorker&) = delete;
     AddressWorker& operator=(const AddressWorker&) = delete;
     ~AddressWorker() {

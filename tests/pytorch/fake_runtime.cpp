@@ -13,7 +13,7 @@
 
 namespace {
 
-const std::size_t kCardBytes = std::size_t{std::getenv("LARGE_TEST_CARDS") != nullptr ? 80U : 1U} << 30;
+const std::size_t kCardBytes = std::size_t{std::getenv("LARGE_TEST_CARDS") != nullptr ? 512U : 1U} << 30;
 constexpr std::size_t kContextBytes = 100 << 20;
 constexpr int kCards = 2;
 

@@ -2,10 +2,12 @@
 #include "support/trace_builder.h"
 
 #include <tenure/analysis/charts.h>
+#include <tenure/analysis/comparison.h>
 #include <tenure/analysis/details.h>
 #include <tenure/analysis/diagnosis/diagnose.h>
+#include <tenure/analysis/lifetimes.h>
 #include <tenure/analysis/occupancy.h>
-#include <tenure/analysis/table_query.h>
+#include <tenure/analysis/tensor_list.h>
 
 #include <random>
 
@@ -100,6 +102,59 @@ private slots:
                                        std::span(whole.rows).subspan(query.first, query.count)));
         }
         QCOMPARE(runQuery(scene, {.grouping = Grouping::Owner}).totalRows, 2U);
+    }
+
+    void viewsThatFollowTheChangesEqualThoseMadeAnew() {
+        for (std::uint64_t seed = 0; seed < 6; ++seed) {
+            std::mt19937_64 random(seed);
+            TraceBuilder builder;
+            auto& trace = builder.trace;
+            std::vector owners{builder.owner("a"), builder.owner("a"), builder.owner("b"), Id{0}};
+            const std::array names{Ref{0}, builder.text("x"), builder.text("y"), builder.text("z")};
+            std::vector<Id> live(2500);
+            TableQuery query{.expanded = {"a", "a (gone)", "no owner", "Weights"}, .count = 30};
+            TensorList tensors;
+            NamedMemory memory;
+            for (int frame = 0; frame < 60; ++frame) {
+                for (auto turns = frame == 0 ? 8000 : random() % 400; turns > 0; --turns) {
+                    builder.advance(static_cast<Time>(random() % 3));
+                    auto& id = live[random() % live.size()];
+                    builder.drop(Kind::Block, std::exchange(id, 0));
+                    if (random() % 5 != 0)
+                        id = builder.block(0, random() % 50, owners[random() % 4], static_cast<Category>(random() % 2),
+                                           names.at(random() % 4));
+                }
+                if (frame % 25 == 24) builder.close(std::exchange(owners[random() % 3], builder.owner("a")));
+                if (frame % 9 == 0) query.sortColumn = random() % 6;
+                if (frame % 13 == 0) query.grouping = static_cast<Grouping>(random() % 3);
+                if (frame % 17 == 0) query.filter = std::array{"", "", "weights", "gone"}.at(random() % 4);
+                if (frame % 7 == 0) query.first = random() % 1500 * (random() % 2);
+                const Scene scene(trace);
+                QVERIFY(runQuery(scene, query, {}, &tensors) == runQuery(scene, query));
+                QVERIFY(memory.of(scene) == NamedMemory().of(scene));
+                trace.listChanges(random() % 20 != 0);
+            }
+        }
+    }
+
+    void rollingLifetimesEqualThoseReplayed() {
+        std::mt19937_64 random(1);
+        TraceBuilder builder;
+        std::vector<Id> live(100);
+        RollingLifetimes rolling;
+        for (int frame = 0; frame < 40; ++frame) {
+            for (int turn = 0; turn < 50; ++turn) {
+                builder.advance(2 + static_cast<Time>(2 * (random() % 10)));
+                auto& id = live[random() % live.size()];
+                builder.drop(Kind::Block, std::exchange(id, builder.block(0, 1 + (random() % 50))));
+            }
+            const TimeRange range{std::max<Time>(builder.trace.now - (frame < 30 ? 3001 : 6001), 1), builder.trace.now};
+            const auto shape = [](const Bar& bar) { return std::tuple(bar.block, bar.time, bar.bottom, bar.facts); };
+            QVERIFY(std::ranges::equal(rolling.plot(builder.trace, builder.device, range, 10'000).bars,
+                                       plotLifetimes(builder.trace, builder.device, range, 10'000).bars, {}, shape,
+                                       shape));
+            builder.trace.listChanges(true);
+        }
     }
 
     /// In columns of a close-up, the second over which a hit rate is taken would be a billion of them.

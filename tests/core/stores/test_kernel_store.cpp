@@ -6,6 +6,8 @@
 
 #include <thread>
 
+#include <random>
+
 namespace tenure::test {
 
 class TestKernelStore : public QObject {
@@ -97,6 +99,33 @@ private slots:
         need(store.refer(other, device->key(), "softmax", 2)).detach();
         need(store.release(other, device->key(), {{"softmax", 6}})); // Taken in two places.
         QCOMPARE(need(store.find(device->key(), "softmax")).references, 2U);
+    }
+
+    void manyOwnersAreCountedApartAndALeaseOutlivesItsStore() {
+        const auto device = makeHostDevice();
+        std::mt19937_64 random(1);
+        std::vector<Owner> owners;
+        owners.reserve(7);
+        while (owners.size() < 7) owners.emplace_back("owner");
+        std::vector<std::pair<Id, KernelLease>> leases(12);
+        auto store = std::make_unique<KernelStore>();
+        for (int turn = 0; turn < 500; ++turn) {
+            const auto& owner = owners[random() % owners.size()];
+            leases[random() % leases.size()] = {owner.ref().id(),
+                                                need(store->acquire(owner, device, "add", binaryOf("add")))};
+            std::map<Id, std::uint32_t> expected;
+            std::map<Id, std::uint32_t> found;
+            for (const auto& [id, lease] : leases) {
+                if (lease) ++expected[id];
+            }
+            for (const auto& holder : need(store->find(device->key(), "add")).holders)
+                QVERIFY(found.emplace(holder.owner, holder.references).second);
+            QCOMPARE(found, expected);
+        }
+        store.reset();
+        QCOMPARE(timesLoaded("add"), 1U);
+        leases.clear();
+        QCOMPARE(timesLoaded("add"), 0U);
     }
 
     void overflowIsRefused() {

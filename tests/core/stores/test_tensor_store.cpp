@@ -1,5 +1,7 @@
 #include "support/devices.h"
 
+#include <random>
+
 namespace tenure::test {
 
 class TestTensorStore : public QObject {
@@ -59,6 +61,45 @@ private slots:
         QCOMPARE(bench.liveBlocks(), 1U);
         lease = {};
         QCOMPARE(bench.liveBlocks(), 0U);
+    }
+
+    void viewsFollowEveryChangeAndAreNeverTorn() {
+        std::array benches{Bench(0), Bench(1)};
+        TensorStore store;
+        std::vector<NodeKey> nodes(2000);
+        std::mt19937_64 random(1);
+        for (auto& node : nodes) node = NodeKey{random() | 1};
+        // A tensor's type and size follow from its node, and the first node keeps its tensor.
+        const auto make = [&](std::size_t index, std::size_t device) {
+            return need(
+                Tensor::create(benches.at(device).pool, {}, "t",
+                               {index % 2 == 0 ? DataType::U8 : DataType::I8, {static_cast<std::int64_t>(1 + index)}}));
+        };
+        need(store.insert(nodes[0], make(0, 0)));
+        std::atomic<int> faults = 0;
+        std::jthread reader([&](const std::stop_token& stop) {
+            for (std::size_t index = 0; !stop.stop_requested(); index = (index + 1) % nodes.size()) {
+                const auto view = store.view(nodes[index], {});
+                if (view ? view->bytes != 1 + index || (view->type == DataType::U8) != (index % 2 == 0) : index == 0)
+                    ++faults;
+            }
+        });
+        std::map<std::pair<std::size_t, std::uint32_t>, Id> expected;
+        for (int turn = 0; turn < 20'000; ++turn) {
+            const auto index = 1 + (random() % (nodes.size() - 1));
+            if (const auto device = static_cast<std::uint32_t>(random() % 3); device < 2) {
+                auto tensor = make(index, device);
+                expected[{index, device}] = tensor.view().id;
+                need(store.insert(nodes[index], std::move(tensor)));
+            } else {
+                store.remove(nodes[index]);
+                expected[{index, 0}] = expected[{index, 1}] = 0;
+            }
+        }
+        reader = {};
+        QCOMPARE(faults.load(), 0);
+        for (const auto& [key, id] : expected)
+            QCOMPARE(store.view(nodes[key.first], {DeviceKind::Host, key.second}).value_or(TensorView()).id, id);
     }
 
     void misuseChangesNothing() {
