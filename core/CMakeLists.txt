@@ -9,6 +9,8 @@ function(tenure_layer name)
     if(layer_SOURCES)
         add_library(tenure_${name} STATIC ${layer_SOURCES})
         target_link_libraries(tenure_${name} PRIVATE ${layer_PRIVATE_USES})
+        # Packing rows into vector registers makes loads wait for the narrow stores before them.
+        target_compile_options(tenure_${name} PRIVATE -fno-tree-slp-vectorize)
         set(scope PUBLIC)
     else()
         add_library(tenure_${name} INTERFACE)
@@ -43,8 +45,6 @@ else()
     target_sources(tenure_device PRIVATE device/cuda/no_cuda.cpp)
 endif()
 tenure_layer(pool USES tenure_device tenure_feed SOURCES address_range.cpp device_sampler.cpp pool.cpp tlsf.cpp)
-# Packing these small structures into vector registers makes loads wait for the narrow stores before them.
-target_compile_options(tenure_pool PRIVATE -fno-tree-slp-vectorize)
 tenure_layer(stores USES tenure_pool tenure_policy SOURCES
     environ.cpp executable_graph.cpp graph.cpp graph_registry.cpp handle_table.cpp kernel_store.cpp operator_cache.cpp
     resource_manager.cpp tensor.cpp tensor_spec.cpp tensor_store.cpp view_table.cpp)

@@ -78,13 +78,6 @@ public:
         publish();
     }
 
-    /// Starts to fetch the row that `drop` will need.
-    void prefetch(Slot slot) noexcept {
-        if (m_region == nullptr || slot == kNoSlot) return;
-        __builtin_prefetch(&rowAt(slot).id, 1);
-        __builtin_prefetch(&rowAt(slot).flags, 1);
-    }
-
     /// The row in a slot that is in use.
     [[nodiscard]] const Row& published(Slot slot) noexcept { return rowAt(slot); }
 

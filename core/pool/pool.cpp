@@ -61,7 +61,6 @@ public:
         auto& domain = m_ledger.domain();
         domain.lock();
         const auto list = m_lanes[place.lane].open;
-        domain.prefetch(place.entry.slot);
         spans.prefetchNeighbours(place.span);
         m_liveBytes -= place.bytes;
         const bool unused = --m_liveBlocks == 0 && m_abandoned;

@@ -153,6 +153,11 @@ private:
 
 namespace {
 
+[[gnu::noinline]] Failure notLoaded(const KernelName& name) {
+    return fail(ErrorCode::NotFound,
+                "the kernel " + std::string(name.text) + " is not loaded on " + name.device.text());
+}
+
 using ModuleAndBinary = std::pair<std::unique_ptr<Module>, KernelBinary>;
 
 template <typename Load>
@@ -264,14 +269,14 @@ Result<KernelLease> KernelStore::store(const OwnerRef& owner, const std::shared_
     });
 }
 
-Result<KernelLease> KernelStore::refer(const OwnerRef& owner, DeviceKey device, std::string_view name,
-                                       std::uint32_t count, const Site& site) {
+[[gnu::flatten]] Result<KernelLease> KernelStore::refer(const OwnerRef& owner, DeviceKey device, std::string_view name,
+                                                        std::uint32_t count, const Site& site) {
     if (name.empty() || count == 0)
         return misuse("a kernel was referred to with an empty name or a count of zero", owner.id());
     const KernelName key(device, name);
     const auto lock = m_table->lock(key);
     if (auto* kernel = m_table->find(key)) return m_table->refer(*kernel, owner, count, site);
-    return fail(ErrorCode::NotFound, "the kernel " + std::string(name) + " is not loaded on " + device.text());
+    return notLoaded(key);
 }
 
 Status KernelStore::release(const OwnerRef& owner, DeviceKey device, const Counts& counts) {

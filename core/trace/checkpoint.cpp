@@ -73,7 +73,7 @@ Moment unpackMoment(std::string_view packed) {
     std::vector<Event> events;
     for (auto piece = reader.text(); !piece.empty(); piece = reader.text()) {
         EventColumns::unpack(piece, events);
-        for (const auto& event : events) moment.state.put(event.row);
+        moment.state.inTurn(events, [&](const Event& event) { moment.state.put(event.row); });
     }
     return moment;
 }

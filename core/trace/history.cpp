@@ -22,7 +22,7 @@ void History::append(const Event& event, const Moment& before) {
 void History::seal(const Moment& after) {
     m_open.events = m_spill.store(m_columns.pack());
     m_sizeBytes += m_open.events.cost();
-    m_chunks.push_back(std::exchange(m_open, {.first = last()}));
+    m_chunks.push_back(std::exchange(m_open, {.first = last(), .blocks = after.state.rows(Kind::Block).size()}));
     m_columns.clear();
     if (m_open.first - m_lastCheckpoint < std::max(kLeastEventsBetweenCheckpoints, 4 * weightOf(after))) return;
 
@@ -83,15 +83,26 @@ std::uint64_t History::momentAt(Time time) const {
     return moment;
 }
 
+Time History::timeOf(std::uint64_t moment) const {
+    auto time = firstTime();
+    read(moment - 1, moment, [&](std::uint64_t, std::span<const Event> events) {
+        time = events.front().time;
+        return false;
+    });
+    return time;
+}
+
 Moment History::seek(std::uint64_t moment) const {
     moment = std::clamp(moment, first(), last());
     // At least one event is replayed where there is one, to learn the time.
     auto index = chunkAfter(moment - std::min<std::uint64_t>(moment, 1));
+    const auto blocks = chunk(index).blocks;
     while (index > 0 && !chunk(index).checkpoint) --index;
     auto reached = chunk(index).checkpoint ? unpackMoment(chunk(index).checkpoint.read()) : Moment();
     reached.now = chunk(index).from;
+    reached.state.reserve(Kind::Block, blocks);
     read(reached.events, moment, [&](std::uint64_t, std::span<const Event> events) {
-        for (const auto& event : events) reached.fold(event);
+        reached.state.inTurn(events, [&](const Event& event) { reached.fold(event); });
         reached.now = events.back().time;
         return true;
     });

@@ -33,6 +33,8 @@ public:
 
     /// The moment after all the events up to and at `time`.
     [[nodiscard]] std::uint64_t momentAt(Time time) const;
+    /// Of the event that leads to a moment after the first.
+    [[nodiscard]] Time timeOf(std::uint64_t moment) const;
     /// Its `now` is the time of its last event. A moment that cannot be reached gives the nearest that can.
     [[nodiscard]] Moment seek(std::uint64_t moment) const;
 
@@ -48,6 +50,7 @@ private:
         std::uint64_t first = 0;
         Time from = 0;
         Filter contents = 0;
+        std::size_t blocks = 0; ///< Live at `first`.
         Spill::Piece events;
         Spill::Piece checkpoint; ///< The moment `first`, in some chunks.
     };

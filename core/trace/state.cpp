@@ -49,6 +49,16 @@ Row State::drop(Kind kind, Id id) {
     return {};
 }
 
+void State::prefetch(std::span<const Event> events) const {
+    constexpr std::size_t kRowsInCache = 10'000;
+    const auto& blocks = rows(Kind::Block);
+    if (blocks.size() < kRowsInCache) return;
+    [[maybe_unused]] volatile std::uint16_t lastField = 0; // A function that only prefetched would be optimised away.
+    for (const auto& event : events) {
+        if (const auto* block = lookUp(blocks, event.row.id)) lastField = block->flags;
+    }
+}
+
 void State::count(const Row& row, std::uint64_t sign) {
     switch (row.kind) {
     case Kind::Pool:

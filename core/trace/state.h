@@ -64,7 +64,22 @@ public:
     /// Each returns the row that was there before, or one with no id.
     Row put(const Row& row);
     Row drop(Kind kind, Id id);
-    void reserve(Kind kind, std::size_t rows) { m_tables[static_cast<std::size_t>(kind)].reserve(rows); }
+    void reserve(Kind kind, std::size_t rows) {
+        auto& table = m_tables[static_cast<std::size_t>(kind)];
+        if (rows > table.size()) table.reserve(rows);
+    }
+
+    /// Calls `use` for each event. In a large table every row is a wait for memory, so those of the next few events are
+    /// looked up together first, and the waits overlap.
+    template <typename Use> void inTurn(std::span<const Event> events, Use use) const {
+        constexpr std::size_t kAtOnce = 32;
+        while (!events.empty()) {
+            const auto some = events.first(std::min(events.size(), kAtOnce));
+            prefetch(some);
+            for (const auto& event : some) use(event);
+            events = events.subspan(some.size());
+        }
+    }
 
     /// For holds, see `holds`.
     [[nodiscard]] const Rows& rows(Kind kind) const { return m_tables[static_cast<std::size_t>(kind)]; }
@@ -95,6 +110,7 @@ private:
         std::uint64_t address;
     };
 
+    void prefetch(std::span<const Event> events) const;
     /// `sign` is one or its negation.
     void count(const Row& row, std::uint64_t sign);
     void countInPool(const Row& row, std::uint64_t sign);

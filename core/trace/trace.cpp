@@ -14,7 +14,7 @@ void Trace::apply(const Batch& batch) {
         const auto opening = std::ranges::upper_bound(batch.events, batch.events.front().time, {}, &Event::time);
         state.reserve(Kind::Block, static_cast<std::size_t>(opening - batch.events.begin()));
     }
-    for (const auto& event : batch.events) apply(event);
+    state.inTurn(batch.events, [this](const Event& event) { apply(event); });
     now = batch.now;
     liveness = batch.liveness;
     writtenEvents = std::max(writtenEvents, batch.writtenEvents);

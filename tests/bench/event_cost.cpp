@@ -60,7 +60,7 @@ Tracy startTracy(const char* path) {
 
 void startReader() {
     std::thread([reader = *feed::Reader::open(feed::feedsOpenIn(getpid()).at(0))]() mutable {
-        for (Batch batch; reader.poll(batch);) std::this_thread::sleep_for(std::chrono::milliseconds(2));
+        for (Batch batch; reader.poll(batch);) std::this_thread::sleep_for(std::chrono::microseconds(200));
     }).detach();
 }
 

@@ -155,12 +155,9 @@ private:
         if (risen.empty()) return {};
 
         std::vector<Time> times;
-        for (const auto moment : std::span(m_stretch.moments).first(m_last)) {
-            m_scene.trace.history.read(moment - 1, moment, [&](std::uint64_t, std::span<const Event> events) {
-                times.push_back(events.front().time);
-                return false;
-            });
-        }
+        times.reserve(m_last);
+        for (const auto moment : std::span(m_stretch.moments).first(m_last))
+            times.push_back(m_scene.trace.history.timeOf(moment));
         eachBlock(m_end, risen, [&](Grower& grower, const Row& block) {
             const auto window = static_cast<std::size_t>(std::ranges::lower_bound(times, block.since) - times.begin());
             grower.survivors.at(window) += block.amount;

@@ -79,7 +79,7 @@ std::optional<Stretch> stretchWithoutSteps(const Scene& scene, std::uint64_t fro
     if (trace.process.origin != Origin::Library && countPasses(trace, from, to) >= kLeastPasses)
         stretch.rhythm = Stretch::Rhythm::Passes;
     if (stretch.rhythm == Stretch::Rhythm::Passes) return stretch;
-    const auto length = end - trace.history.seek(stretch.moments.front()).now;
+    const auto length = end - trace.history.timeOf(stretch.moments.front());
     if (!trace.process.hasTimes() || length < kSecond) return std::nullopt;
     stretch.isOver = scene.now - end > std::max(length, 3 * kSecond);
     return stretch;
