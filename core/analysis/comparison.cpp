@@ -82,7 +82,8 @@ void NamedMemory::count(const Row& block, std::uint64_t sign) {
     if (block.id == 0) return;
     const auto holding = Holding::of(m_device, block);
     auto& named = m_sums[holding];
-    if ((named[block.label] += {sign, sign * block.amount}).count == 0) named.erase(block.label);
+    const auto left = named[block.label] += {sign, sign * block.amount};
+    if (left.count == 0) named.erase(block.label);
     if (named.empty()) m_sums.erase(holding);
 }
 

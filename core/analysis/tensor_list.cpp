@@ -25,9 +25,12 @@ void TensorList::count(const Row& block, RowFilter& filter, bool isAdded) {
         if (isAdded ? !filter.keeps(block) || !m_matching.insert(block.id).second : m_matching.erase(block.id) == 0)
             return;
         const auto holding = Holding::of(m_device, block);
-        if ((m_sums[holding] += {sign, sign * block.amount}).count == 0) m_sums.erase(holding);
+        const auto left = m_sums[holding] += {sign, sign * block.amount};
+        if (left.count == 0) m_sums.erase(holding);
     }
-    if (m_query.grouping == Grouping::None && (m_sizes[block.amount] += sign) == 0) m_sizes.erase(block.amount);
+    if (m_query.grouping != Grouping::None) return;
+    const auto left = m_sizes[block.amount] += sign;
+    if (left == 0) m_sizes.erase(block.amount);
 }
 
 bool TensorList::catchUp(const Scene& scene, const TableQuery& query, RowFilter& filter) {

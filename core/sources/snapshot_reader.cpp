@@ -260,9 +260,10 @@ Result<Trace> readSnapshot(InputFile& file) {
         return file.refuse("is JSON, but not a Tenure snapshot");
     json::error_code error;
     const auto version = stated->to_number<std::int64_t>(error);
+    if (error) return file.refuse("is a damaged snapshot: \"version\" should hold a whole number");
     if (version < 1 || version > snapshot::kVersion) {
-        return file.refuse(fmt::format("is a snapshot of version {}, and this Tenure reads up to version {}",
-                                       json::serialize(*stated), snapshot::kVersion));
+        return file.refuse(fmt::format("is a snapshot of version {}, and this Tenure reads up to version {}", version,
+                                       snapshot::kVersion));
     }
     try {
         return SnapshotDecoder(version).decode(root);

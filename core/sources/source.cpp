@@ -6,6 +6,7 @@
 #include <tenure/sources/remote.h>
 #include <tenure/sources/snapshot_reader.h>
 #include <tenure/sources/torch_snapshot.h>
+#include <tenure/trace/snapshot_schema.h>
 
 #include <fmt/core.h>
 
@@ -26,6 +27,8 @@ std::string_view whatItSeems(std::string_view start) {
     if (start.size() > 10 && start.substr(4, 6) == std::string_view("\0\0\0\0{\"", 6))
         return "seems to be a model in safetensors form, not a memory snapshot";
     if (start.find("<html") != std::string_view::npos) return "is a web page; open the pickle that it was made from";
+    if (start.find('"' + std::string(snapshot::kFormat) + '"') != std::string_view::npos)
+        return "has text before its JSON, such as a comment or a code fence; remove that";
     if (start.starts_with("version https://git-lfs"))
         return "is only a Git LFS pointer; `git lfs pull` fetches the file";
     if (start.starts_with("(dp") || start.starts_with("}q"))

@@ -113,7 +113,7 @@ private:
         using is_transparent = void;
         using is_avalanching = void;
 
-        static const KernelName& of(const KernelName& name) { return name; }
+        static KernelName of(const KernelName& name) { return name; }
         static const KernelName& of(const LoadedKernel* kernel) { return kernel->name; }
         std::size_t operator()(const auto& one) const { return of(one).hash; }
         bool operator()(const auto& one, const auto& other) const {

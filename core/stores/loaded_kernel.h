@@ -52,8 +52,9 @@ public:
 
     /// For one that has no hold left.
     void remove(Holder& holder) {
+        const auto id = holder.id;
         holder.owner = {};
-        if (!m_rest.empty()) m_rest.erase(Id(holder.id));
+        if (!m_rest.empty()) m_rest.erase(id);
     }
 
     template <typename Use> void each(Use use) const {

@@ -1,4 +1,4 @@
-"""usage: torch_replay.py MODULE TURNS THREADS. Prints the nanoseconds that PyTorch's CUDA allocator takes for a turn."""
+"""usage: torch_replay.py MODULE TURNS THREADS. Prints the nanoseconds of a turn of PyTorch's CUDA allocator."""
 
 import ctypes
 import sys

@@ -4,7 +4,7 @@ import re
 import shutil
 from pathlib import Path
 
-from services import ROOT, TENURE, eventually
+from services import ROOT, TENURE
 from soak import DEMO, PYTHON, WRITER, Slider, Soak, say, sized
 
 FILLED = {"final_live_blocks": 50_000, "final_live_bytes": 50_000 * 50_001 // 2}
@@ -74,11 +74,14 @@ class TestFaults(Soak):
         self.assertIn("cut short", self.report(disk / "run.tenure")["warnings"][0])
 
         # The history has no disk either, and an export leaves the file that was there.
-        peak = self.report(disk / "run.tenure")["devices"][0]["peak_live_bytes"]
-        self.execute(TENURE, "export", disk / "run.tenure", "--at", "peak", "-o", "peak.json")
-        self.assertEqual(sum(self.blocks("peak.json")), peak)
+        history = (TENURE, "export", disk / "run.tenure", "--format", "perfetto", "-o", "-")
+        self.assertEqual(self.execute(*history).stdout, self.execute(*history, TMPDIR="").stdout)
+        self.execute(TENURE, "export", disk / "run.tenure", "-o", "end.json")
         before = (disk / "run.tenure").read_bytes()
-        self.assertIn("No space", self.execute(TENURE, "export", "peak.json", "-o", disk / "run.tenure", "--format", "json", status=2).stderr)
+        self.assertIn(
+            "No space",
+            self.execute(TENURE, "export", "end.json", "-o", disk / "run.tenure", "--format", "json", status=2).stderr,
+        )
         self.assertEqual((disk / "run.tenure").read_bytes(), before)
 
     def test_a_feed_folder_that_is_deleted(self):
@@ -125,7 +128,10 @@ class TestFaults(Soak):
         say(f"[the writer's peak is {peak} MiB]")
         self.assertLess(peak, 256)
         self.assert_ends_well(recorder)
-        self.assertEqual([(each["name"], int(each["bytes"])) for each in self.tensors("run.tenure")], [("(name not recorded)", count)])
+        self.assertEqual(
+            [(each["name"], int(each["bytes"])) for each in self.tensors("run.tenure")],
+            [("(name not recorded)", count)],
+        )
         self.assertEqual(self.report("run.tenure")["caches"][0]["misses"], count)
 
     def test_a_reused_process_id(self):

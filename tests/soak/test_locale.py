@@ -1,11 +1,10 @@
 import json
 import os
 import shutil
-import subprocess
 import urllib.request
 from pathlib import Path
 
-from services import BUILD, ROOT, eventually
+from services import BUILD
 from soak import APP, PYTHON, Soak
 
 
@@ -32,8 +31,14 @@ class TestLocale(Soak):
         self.execute(self.tenure, "record", "-o", file, "--", *self.demo, "--steps", "2", TENURE_STACKS="native")
         self.execute(self.tenure, "export", file, "--at", "0.5", "-o", "état.json")
         commands = [("report", file), ("report", "--json", file, "--at", "1.5"), ("report", "état.json"), (file,)]
-        commands += [("report", self.folder), ("diff", "état.json", file), ("diff", "--json", file, file, "--at", "0.5,1.5")]
-        commands += [("export", file, "--format", form, "--table", "caches", "-o", "-") for form in ("json", "csv", "perfetto")]
+        commands += [
+            ("report", self.folder),
+            ("diff", "état.json", file),
+            ("diff", "--json", file, file, "--at", "0.5,1.5"),
+        ]
+        commands += [
+            ("export", file, "--format", form, "--table", "caches", "-o", "-") for form in ("json", "csv", "perfetto")
+        ]
         commands += [("check", file, "--max-peak", "0.5G", "--min-hit-rate", "operators=0.5")]
         for command in commands:
             with self.subTest(command):

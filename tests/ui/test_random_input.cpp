@@ -115,6 +115,11 @@ class TestRandomInput : public QObject {
 private slots:
     void theWindowOutlastsItWhileSourcesComeAndGo() {
         const int actions = qEnvironmentVariable("TENURE_SOAK") == "full" ? 10'000 : 1000;
+        // Letters typed into the start page name a host, which must not be asked for its programs.
+        saveFile(scratchPath("ssh"), "#!/bin/sh\nexit 255\n");
+        std::filesystem::permissions(scratchPath("ssh"), std::filesystem::perms::owner_all);
+        qputenv("PATH", scratchPath(":").c_str() + qgetenv("PATH"));
+
         WindowDriver app;
         QStringList failures;
         connect(&app.window.adapter(), &ui::MonitorAdapter::noticed, this, [&](const Notice& notice) {

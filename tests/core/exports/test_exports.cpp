@@ -114,6 +114,9 @@ private slots:
         QTest::newRow("other JSON") << QByteArray(R"({"format": 3})") << "is JSON, but not";
         QTest::newRow("UTF-16") << QByteArray("\xFF\xFE{") << "UTF-16";
         QTest::newRow("deep") << QByteArray(R"({"a":)").repeated(100'000) << "too deep";
+        QTest::newRow("fenced") << "```json\n" + json << "text before its JSON";
+        QTest::newRow("version as text") << QByteArray(json).replace(R"("version":2)", R"("version":"2")")
+                                         << "\"version\" should hold";
         QTest::newRow("newer") << QByteArray(json).replace(R"("version":2)", R"("version":77)") << "version 77";
         QTest::newRow("missing key") << QByteArray(json).replace(R"("kernels":{)", R"("kernals":{)")
                                      << R"("kernels" is missing)";
