@@ -22,12 +22,12 @@ void addProbeComparisons() {
              .subject = probed,
              .peers = {{"unwatched", plain}},
              .limit = 1.1,
-             .runs = 7});
+             .runs = 11});
     compare({.work = "Probe: time added to that step",
              .subject = probed,
              .peers = {{"torch.profiler", trainingStep(false, "timed-profiled")}},
              .limit = 0.25,
-             .runs = 3,
+             .runs = 7,
              .baseline = plain});
 }
 
