@@ -140,6 +140,8 @@ void leaveOut(const std::string& rows, const std::string& why) {
 int main(int argc, char** argv) try {
     const QTemporaryDir scratch;
     for (const auto* name : {"XDG_CONFIG_HOME", "XDG_RUNTIME_DIR"}) qputenv(name, scratch.path().toUtf8());
+    const QTemporaryDir feeds("/dev/shm/tenure-bench-XXXXXX"); // Some programs are killed, and leave theirs.
+    qputenv("TENURE_FEED_DIR", feeds.path().toUtf8());
     qputenv("QT_QPA_PLATFORM", "offscreen");
     const QApplication application(argc, argv);
     tenure::ui::applyTheme(true);
