@@ -91,6 +91,8 @@ void RecordingWriter::add(const Batch& batch) {
     auto& pending = m_pending[batch.process];
     auto& heading = pending.batch;
     heading.process = batch.process;
+    heading.now =
+        batch.events.empty() ? batch.now : batch.events.front().time; // For records that the texts alone fill.
     if (batch.introduction) heading.introduction = batch.introduction;
     for (const auto& text : batch.texts) {
         heading.texts.push_back(text);

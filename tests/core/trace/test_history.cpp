@@ -135,6 +135,20 @@ private slots:
         }
     }
 
+    void aFloodOfNamesInMidRunIsRecordedWhole() {
+        std::string bytes;
+        RecordingWriter writer([&](std::string_view piece) { bytes += piece; });
+        writer.add({.introduction = ProcessInfo{"run"}, .now = kSecond});
+        writer.flush();
+        writer.add({.texts = std::vector<std::string>(100'000, "name"),
+                    .events = {{2 * kSecond, Op::Put, {.id = 1, .kind = Kind::Device}}},
+                    .now = 3 * kSecond});
+        writer.finish();
+        saveFile(scratchPath("names.tenure"), bytes);
+        const auto trace = need(openTrace(scratchPath("names.tenure")));
+        QVERIFY(trace.warnings.empty() && trace.events == 1 && trace.texts.size() == 100'002);
+    }
+
     void aFileThatGrowsIsReadAsFarAsItWasWhenOpened() {
         const auto path = scratchPath("growing");
         saveFile(path, "so far");
