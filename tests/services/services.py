@@ -1,7 +1,9 @@
 """Starts real programs on loopback, and stops them again."""
 
+import contextlib
 import json
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -30,6 +32,8 @@ def eventually(condition, pause=0.1):
 
 
 class Case(unittest.TestCase):
+    maxDiff = None
+
     def setUp(self):
         folder = tempfile.TemporaryDirectory()
         self.addCleanup(folder.cleanup)
@@ -40,6 +44,14 @@ class Case(unittest.TestCase):
             if "DISPLAY" not in name and name not in ("QT_QPA_PLATFORM", "SSH_AUTH_SOCK")
         }
         self.environment["TENURE_FEED_DIR"] = str(self.folder / "feeds")
+        self.errors = self.enterContext((self.folder / "errors").open("a+", errors="replace"))
+        self.addCleanup(self.check_errors)
+
+    def check_errors(self):
+        """A sanitizer's report fails the test, also from a program whose end nothing waits for."""
+        self.errors.seek(0)
+        if report := re.search(r"(\w+Sanitizer|runtime error): .*", self.errors.read(), re.DOTALL):
+            self.fail(report[0])
 
     def start(self, *command, **variables):
         pipe = subprocess.PIPE
@@ -49,7 +61,7 @@ class Case(unittest.TestCase):
             cwd=self.folder,
             stdin=pipe,
             stdout=pipe,
-            stderr=subprocess.DEVNULL,
+            stderr=self.errors,
             text=True,
         )
         self.addCleanup(process.__exit__, None, None, None)
@@ -69,6 +81,18 @@ class Case(unittest.TestCase):
         )
         self.assertIn(done.returncode, status if isinstance(status, tuple) else (status,), done.stdout + done.stderr)
         return done
+
+    def becomes(self, read, expected):
+        """Waits for `read` to give `expected`, and shows how they differ if it never does."""
+        seen = [None]
+
+        def arrived():
+            seen[0] = read()
+            return seen[0] == expected
+
+        with contextlib.suppress(TimeoutError):
+            eventually(arrived)
+        self.assertEqual(seen[0], expected)
 
     def report(self, source):
         """Empty while the source cannot be opened."""

@@ -5,11 +5,12 @@ import urllib.request
 from services import BUILD, ROOT, TENURE, Case, eventually, free_port
 
 RULES = ROOT / "resources" / "prometheus" / "alerts.yml"
+OPENER = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 def fetch(url):
     try:
-        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url, timeout=60) as response:
+        with OPENER.open(url, timeout=60) as response:
             return response.read().decode()
     except OSError:
         return ""
@@ -21,10 +22,14 @@ class TestPrometheus(Case):
         self.server = self.start(TENURE, "serve", "--listen", ":0")
         self.url = self.server.stdout.readline().split()[-1]
         self.assertRegex(self.url, r"^http://127\.0\.0\.1:\d+/metrics$")
+        # The first request goes alone. It fills cpp-httplib's static tables, under a guard that ThreadSanitizer cannot
+        # see, since that library is not instrumented.
+        with OPENER.open(self.url, timeout=60) as response:
+            self.assertEqual((response.status, response.read()), (200, b""))
 
     def test_prometheus_scrapes_the_reports_figures(self):
         demo = self.start_demo("--scenario", "out-of-memory", "--flat-out")
-        eventually(lambda: self.report(demo.pid)["findings"])
+        eventually(lambda: any(each["kind"] == "out_of_memory" for each in self.report(demo.pid)["findings"]))
         self.freeze(demo)
         report = self.report(demo.pid)
         device = report["devices"][0]
@@ -61,9 +66,9 @@ class TestPrometheus(Case):
             answer = fetch(f"http://127.0.0.1:{port}/api/v1/query?query={urllib.parse.quote(expression)}")
             return [int(each["value"][1]) for each in json.loads(answer)["data"]["result"]] if answer else []
 
-        eventually(lambda: all(query(expression) == [value] for expression, value in expected.items()))
+        self.becomes(lambda: {each: query(each) for each in expected}, {each: [expected[each]] for each in expected})
         demo.kill()
-        eventually(lambda: query('ALERTS{alertname="TenureProgramDied",alertstate="firing"}') == [1])
+        self.becomes(lambda: query('ALERTS{alertname="TenureProgramDied",alertstate="firing"}'), [1])
         self.assertEqual(query("tenure_live_bytes"), [])
 
     def test_promtool_accepts_the_rules_and_awkward_names(self):

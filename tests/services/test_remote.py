@@ -87,7 +87,7 @@ class TestRemote(Case):
         local = state_of(self.report(demo.pid))
         self.assertNotEqual(state_of(self.report("far.tenure")), local)
         (self.folder / "down").unlink()
-        eventually(lambda: state_of(self.report("far.tenure")) == local)
+        self.becomes(lambda: state_of(self.report("far.tenure")), local)
         self.assertGreater(self.report("far.tenure")["lost_events"], 0)
         self.assertEqual(self.tensors_of("far.tenure"), self.tensors_of(str(demo.pid)))
         self.assertEqual(state_of(self.report(address)), local)
