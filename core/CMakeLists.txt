@@ -74,8 +74,9 @@ tenure_layer(trace USES tenure_events PRIVATE_USES tenure_utf8 PkgConfig::zstd S
     block_tree.cpp checkpoint.cpp event_columns.cpp history.cpp journal.cpp moment.cpp series.cpp snapshot_schema.cpp
     sites.cpp spill.cpp state.cpp texts.cpp timeline.cpp trace.cpp)
 tenure_layer(sources USES tenure_trace tenure_feed PRIVATE_USES Boost::json fmt::fmt PkgConfig::dw ZLIB::ZLIB SOURCES
-    feeds.cpp follower.cpp frame_names.cpp input_file.cpp launched_program.cpp pickle.cpp programs.cpp recording.cpp
-    remote.cpp snapshot_reader.cpp source.cpp ssh.cpp torch_device.cpp torch_importer.cpp torch_snapshot.cpp)
+    feeds.cpp follower.cpp frame_names.cpp input_file.cpp json_file.cpp launched_program.cpp pickle.cpp programs.cpp
+    recording.cpp remote.cpp snapshot_reader.cpp source.cpp ssh.cpp torch_device.cpp torch_importer.cpp
+    torch_snapshot.cpp)
 tenure_layer(analysis USES tenure_trace fmt::fmt PRIVATE_USES tenure_policy tenure_utf8 SOURCES
     block_groups.cpp charts.cpp comparison.cpp details.cpp events_table.cpp flame.cpp format.cpp graph_drawing.cpp lifetimes.cpp
     occupancy.cpp processes.cpp row_choice.cpp scene.cpp table_query.cpp tables.cpp tensor_list.cpp travel.cpp

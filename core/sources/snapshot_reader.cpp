@@ -1,5 +1,6 @@
 #include <tenure/sources/snapshot_reader.h>
 
+#include <tenure/sources/json_file.h>
 #include <tenure/trace/diagnosis_json.h>
 #include <tenure/trace/snapshot_schema.h>
 
@@ -75,7 +76,6 @@ private:
         if (!value.is_string()) complain("should hold text");
         return value.get_string();
     }
-    /// Tools that rewrite JSON may spell a whole number as 1e9 or 5.0.
     [[nodiscard]] std::uint64_t number(const json::value& value) const {
         json::error_code error;
         const auto whole = value.to_number<std::uint64_t>(error);
@@ -227,33 +227,10 @@ private:
     std::string_view m_place; ///< The key being read, for messages.
 };
 
-Result<json::value> parseJsonFile(InputFile& file) {
-    const auto refuse = [&](std::string_view why) { return file.refuse(why); };
-    const auto tooLarge = fmt::format("is larger than the {} GiB that a snapshot may be", kMaxSnapshotBytes >> 30);
-    if (file.sizeBytes() > kMaxSnapshotBytes) return refuse(tooLarge);
-
-    json::stream_parser parser;
-    parser.reset(json::make_shared_resource<json::monotonic_resource>());
-    json::error_code error;
-    std::string buffer(std::size_t{1} << 20, '\0');
-    std::uint64_t offset = 0;
-    while (const auto count = file.read(buffer)) {
-        std::string_view piece(buffer.data(), count);
-        if (offset == 0 && piece.starts_with("\xEF\xBB\xBF")) piece.remove_prefix(offset = 3);
-        offset += parser.write(piece, error);
-        if (error) return refuse(fmt::format("is not valid UTF-8 JSON: {} at byte {}", error.message(), offset));
-        if (offset > kMaxSnapshotBytes) return refuse(tooLarge);
-    }
-
-    parser.finish(error);
-    if (error) return refuse(fmt::format("is cut short: it ends after {} bytes, in the middle of its JSON", offset));
-    return parser.release();
-}
-
 } // namespace
 
 Result<Trace> readSnapshot(InputFile& file) {
-    TENURE_TRY(root, parseJsonFile(file));
+    TENURE_TRY(root, readJson(file, kMaxSnapshotBytes));
     const auto* format = root.is_object() ? root.get_object().if_contains("format") : nullptr;
     const auto* stated = root.is_object() ? root.get_object().if_contains("version") : nullptr;
     if (format == nullptr || stated == nullptr || *format != json::value(snapshot::kFormat))

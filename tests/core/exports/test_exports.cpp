@@ -104,12 +104,29 @@ private slots:
         QVERIFY(snapshotText(need(reopen("\xEF\xBB\xBF" + reformatted.toStdString()))) == json);
     }
 
+    void aWholeNumberSpeltAsAFractionKeepsEveryDigit() {
+        constexpr std::size_t kReadAtOnce = 1 << 20;
+        const std::string whole = "1798765432123456789";
+        auto trace = awkwardTrace();
+        trace.process.startedUnixNanoseconds = std::stoll(whole);
+        auto json = snapshotText(trace);
+        const auto place = json.find(whole);
+        for (const auto& spelling : {whole + ".0", "1." + whole.substr(1) + "e+18"}) {
+            // Spaces put each part of it at the end of a read.
+            for (std::size_t before = 0; before <= spelling.size(); before += 3) {
+                const auto padded = std::string(kReadAtOnce - place - before, ' ') + spelling;
+                QVERIFY(snapshotText(need(reopen(std::string(json).replace(place, whole.size(), padded)))) == json);
+            }
+        }
+    }
+
     void aBadFileGetsAMessageThatNamesTheCause_data() {
         const auto json = QByteArray::fromStdString(snapshotText(awkwardTrace()));
         QTest::addColumn<QByteArray>("content");
         QTest::addColumn<QString>("cause");
         QTest::newRow("empty") << QByteArray() << "is empty";
         QTest::newRow("cut") << json.first(json.size() / 2) << "cut short";
+        QTest::newRow("twice") << json + json << "extra data";
         QTest::newRow("picture") << QByteArray("\x89PNG\r\n") << "is not a Tenure recording";
         QTest::newRow("other JSON") << QByteArray(R"({"format": 3})") << "is JSON, but not";
         QTest::newRow("UTF-16") << QByteArray("\xFF\xFE{") << "UTF-16";
