@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import socket
+import sys
 from pathlib import Path
 
 from services import ROOT, TENURE, Case, eventually, free_port
@@ -98,15 +99,23 @@ class TestRemote(Case):
         self.assertEqual(self.report("far.tenure")["state"], "exited")
 
     def test_a_link_that_stands_still_does_not_hold_up_the_job(self):
-        program = self.start(TENURE.with_name("test-writer"), "slide", "100")
+        progress = self.folder / "progress"
+        progress.write_bytes(bytes(8))
+
+        def calls():
+            return int.from_bytes(progress.read_bytes(), sys.byteorder)
+
+        program = self.start(TENURE.with_name("test-writer"), "slide", "100", WRITER_PROGRESS=str(progress))
         program.stdout.readline()
         self.start(TENURE, "record", "-o", "far.tenure", f"ssh://box/{program.pid}")
-        before = eventually(lambda: self.report("far.tenure").get("devices"))[0]["allocations"]
+        eventually(lambda: self.report("far.tenure").get("devices"))
         client = int((self.folder / "client").read_text())
         os.kill(client, signal.SIGSTOP)
         try:
             # More events than the ring, the far side's queue and ssh's window hold together.
-            eventually(lambda: self.report(program.pid)["devices"][0]["allocations"] > before + 2_000_000)
+            before = calls()
+            for more in range(100_000, 4_000_001, 100_000):
+                eventually(lambda goal=before + more: calls() > goal)
         finally:
             with contextlib.suppress(ProcessLookupError):  # Tenure ends a client that has long been silent.
                 os.kill(client, signal.SIGKILL)
