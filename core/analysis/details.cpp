@@ -99,7 +99,9 @@ private:
     }
 
     void describeBlock() {
-        const auto holders = [&](Role role, auto use) { eachWhere(m_state.holds(role), &Row::target, m_row.id, use); };
+        const auto holders = [&](Role role, auto use) {
+            for (const auto* hold : m_state.holdsOnBlock(role, m_row.id)) use(*hold);
+        };
         const auto ownerOf = [&](const Row& hold) { return printable(m_scene.ownerName(hold.owner)); };
         holders(Role::Stored,
                 [&](const Row& hold) { add("Held by", "Tensor store", ownerOf(hold), {Kind::Service, hold.parent}); });
@@ -125,7 +127,7 @@ private:
             warnOfLeak(hold.owner, formatCount(hold.amount) + ", so this kernel stays loaded");
         }
         // Where some references have leaked, only their call sites are of interest.
-        for (const auto* hold : m_scene.holdsOn(Role::KernelReference, m_row.id)) {
+        for (const auto* hold : m_scene.referencesTo(m_row.id)) {
             if (m_details.warning.empty() || m_scene.isLeaking(hold->owner)) addStack(hold->stack);
         }
         if (const auto* changes = lookUp(m_scene.journal.referenceChanges, m_row.id)) {

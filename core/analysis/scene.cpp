@@ -130,11 +130,10 @@ bool Scene::isLeaking(Id owner) const {
 
 bool Scene::isLeaked(const Row& block) const {
     if (!isLeaking(block.owner)) return false;
-    return std::ranges::none_of(
-        std::array{Role::Handle, Role::EnvironValue, Role::Stored, Role::Lease}, [&](Role role) {
-            return std::ranges::any_of(holdsOn(role, block.id),
-                                       [&](const Row* hold) { return !isLeaking(hold->owner); });
-        });
+    return std::ranges::none_of(kBlockRoles, [&](Role role) {
+        return std::ranges::any_of(state.holdsOnBlock(role, block.id),
+                                   [&](const Row* hold) { return !isLeaking(hold->owner); });
+    });
 }
 
 const RowList& Scene::grouped(const Rows& rows, Id Row::* by, Id key) const {
@@ -153,8 +152,8 @@ const RowList& Scene::grouped(const Rows& rows, Id Row::* by, Id key) const {
     return group != nullptr ? *group : kNone;
 }
 
-const RowList& Scene::holdsOn(Role role, Id target) const {
-    return grouped(state.holds(role), &Row::target, target);
+const RowList& Scene::referencesTo(Id kernel) const {
+    return grouped(state.holds(Role::KernelReference), &Row::target, kernel);
 }
 
 const RowList& Scene::holdsIn(Role role, Id container) const {
@@ -164,7 +163,7 @@ const RowList& Scene::holdsIn(Role role, Id container) const {
 std::vector<Row> Scene::holdersOf(Id kernel) const {
     std::vector<Row> holders;
     HashMap<std::pair<Ref, bool>, std::size_t> places;
-    for (const auto* hold : holdsOn(Role::KernelReference, kernel)) {
+    for (const auto* hold : referencesTo(kernel)) {
         const auto [place, isNew] = places.try_emplace({hold->label, isGone(hold->owner)}, holders.size());
         if (isNew) holders.push_back(*hold);
         if (!isNew) holders[place->second].amount += hold->amount;
@@ -179,7 +178,7 @@ const RowList& Scene::nodesOf(Id graph) const {
 
 const Row* Scene::storedBlock(std::uint64_t key) const {
     const Row* found = nullptr;
-    for (const auto* hold : grouped(state.holds(Role::Stored), &Row::key, key)) {
+    for (const auto* hold : state.storedUnder(key)) {
         const auto* block = state.find(Kind::Block, hold->target);
         if (block != nullptr && (found == nullptr || state.deviceOf(*block) == device)) found = block;
     }

@@ -7,8 +7,6 @@
 
 namespace tenure {
 
-using RowList = std::vector<const Row*>;
-
 /// A trace, seen at one moment and on one device, with the relations between its rows. Every view is computed from one.
 /// It lives for one frame or report, on one thread, and works out each relation the first time that it is needed.
 class Scene {
@@ -58,8 +56,8 @@ public:
     /// A block outlives its maker rightly while someone else holds it.
     [[nodiscard]] bool isLeaked(const Row& block) const;
 
-    /// The holds of a role on one object; and below, in one container. Oldest first.
-    [[nodiscard]] const RowList& holdsOn(Role role, Id target) const;
+    /// The references to a kernel; and below, the holds of a role in one container. Oldest first.
+    [[nodiscard]] const RowList& referencesTo(Id kernel) const;
     [[nodiscard]] const RowList& holdsIn(Role role, Id container) const;
     /// A kernel's holds, summed over owners of one name into the oldest of them. Those that are gone come first.
     [[nodiscard]] std::vector<Row> holdersOf(Id kernel) const;

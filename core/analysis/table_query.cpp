@@ -71,7 +71,7 @@ private:
         shown.leaked =
             row.kind == Kind::Block ? m_scene.isLeaked(row) : row.kind != Kind::None && m_scene.isLeaking(row.owner);
         if (row.kind == Kind::Kernel) {
-            shown.leaked = std::ranges::any_of(m_scene.holdsOn(Role::KernelReference, row.id),
+            shown.leaked = std::ranges::any_of(m_scene.referencesTo(row.id),
                                                [&](const Row* hold) { return m_scene.isLeaking(hold->owner); });
             for (const auto& sample :
                  m_scene.trace.timeline.of(Track::KernelReferences, row.id).sample(m_trendColumns)) {

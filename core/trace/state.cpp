@@ -17,6 +17,10 @@ void addTo(Map& tallies, const Key& key, std::uint64_t sign, std::uint64_t amoun
     if (place->second.count == 0) tallies.erase(place);
 }
 
+void addTo(RowIndex& index, std::uint64_t value, std::uint64_t sign, Id id) {
+    return sign == kAdd ? index.add(value, id) : index.remove(value, id);
+}
+
 } // namespace
 
 Row State::put(const Row& row) {
@@ -66,6 +70,9 @@ void State::count(const Row& row, std::uint64_t sign) {
     case Kind::Block: countInPool(row, sign); break;
     case Kind::Hold:
         if (row.is(Role::KernelReference)) addTo(m_references, row.target, sign, row.amount);
+        if (std::ranges::count(kBlockRoles, static_cast<Role>(row.variant)) != 0)
+            addTo(m_holdsByBlock[row.variant], row.target, sign, row.id);
+        if (row.is(Role::Stored)) addTo(m_storedByKey, row.key, sign, row.id);
         break;
     case Kind::Counter:
         addTo(m_metrics, std::pair(row.parent, row.variant), sign, row.amount);
@@ -138,6 +145,21 @@ const Row* State::find(Kind kind, Id id) const {
         if (const auto* row = lookUp(table, id)) return row;
     }
     return nullptr;
+}
+
+RowList State::holdsAt(const RowIndex& index, Role role, std::uint64_t value) const {
+    RowList found;
+    index.each(value, [&](Id id) { found.push_back(&holds(role).at(id)); });
+    std::ranges::sort(found, {}, &Row::id);
+    return found;
+}
+
+RowList State::holdsOnBlock(Role role, Id block) const {
+    return holdsAt(m_holdsByBlock[variantOf(role)], role, block);
+}
+
+RowList State::storedUnder(std::uint64_t key) const {
+    return holdsAt(m_storedByKey, Role::Stored, key);
 }
 
 std::optional<std::uint64_t> State::metric(Id subject, Metric metric) const {

@@ -3,6 +3,7 @@
 #include <tenure/base/hash_map.h>
 #include <tenure/events/event.h>
 #include <tenure/trace/block_tree.h>
+#include <tenure/trace/row_index.h>
 
 #include <map>
 #include <optional>
@@ -11,6 +12,10 @@
 namespace tenure {
 
 using Rows = HashMap<Id, Row>;
+using RowList = std::vector<const Row*>;
+
+/// The roles whose target is a block that they keep alive.
+inline constexpr std::array kBlockRoles{Role::Handle, Role::EnvironValue, Role::Stored, Role::Lease};
 
 struct Tally {
     std::uint64_t count = 0;
@@ -87,6 +92,10 @@ public:
     [[nodiscard]] const Rows& holds(Role role) const { return m_tables[kStateKinds + variantOf(role)]; }
     [[nodiscard]] const auto& tables() const { return m_tables; }
     [[nodiscard]] const Row* find(Kind kind, Id id) const;
+    /// For one of kBlockRoles. In order of id, as below.
+    [[nodiscard]] RowList holdsOnBlock(Role role, Id block) const;
+    /// The tensor stores' holds for a node's key.
+    [[nodiscard]] RowList storedUnder(std::uint64_t key) const;
 
     /// The sum of the subject's counters for this metric, if it has any.
     [[nodiscard]] std::optional<std::uint64_t> metric(Id subject, Metric metric) const;
@@ -115,12 +124,15 @@ private:
     void count(const Row& row, std::uint64_t sign);
     void countInPool(const Row& row, std::uint64_t sign);
     void index(const Row& block);
+    [[nodiscard]] RowList holdsAt(const RowIndex& index, Role role, std::uint64_t value) const;
 
     std::array<Rows, kStateKinds + kRoles> m_tables;
     HashMap<Id, Usage> m_usage;
     HashMap<Holding, Tally> m_holdings;
     HashMap<std::pair<Id, std::uint8_t>, Tally> m_metrics;
     HashMap<Id, Tally> m_references;
+    std::array<RowIndex, kRoles> m_holdsByBlock;
+    RowIndex m_storedByKey;
     HashMap<Id, PoolLayout> m_layouts;
     std::vector<MovedBlock> m_moved;
     bool m_layoutsLost = true; ///< More has moved than there are blocks, so building the trees anew is cheaper.

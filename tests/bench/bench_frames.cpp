@@ -19,7 +19,7 @@ public:
 };
 
 struct LiveWorkload {
-    LiveWorkload(std::size_t tensors, std::uint64_t events) : workload(tensors, events) {
+    LiveWorkload(std::size_t tensors, std::uint64_t events, bool stores) : workload(tensors, events, stores) {
         Source source;
         source.traces[0] = {&workload.trace(), [](Trace*) {}};
         source.follower = std::make_unique<Follower>(std::make_unique<QuietSupply>());
@@ -28,10 +28,10 @@ struct LiveWorkload {
         session.takeSnapshot();
     }
 
-    static LiveWorkload& of(bool isLarge) {
-        static std::array<std::optional<LiveWorkload>, 2> made;
-        auto& one = made.at(isLarge ? 1 : 0);
-        return one ? *one : one.emplace(isLarge ? 1'000'000 : 10'000, isLarge ? 100'000'000 : 1'000'000);
+    static LiveWorkload& of(bool isLarge, bool stores) {
+        static std::array<std::optional<LiveWorkload>, 4> made;
+        auto& one = made.at((isLarge ? 1 : 0) + (stores ? 2 : 0));
+        return one ? *one : one.emplace(isLarge ? 1'000'000 : 10'000, isLarge ? 100'000'000 : 1'000'000, stores);
     }
 
     Workload workload;
@@ -43,17 +43,19 @@ struct Sight {
     Page page;
     const char* button = nullptr;
     const char* filter = "";
+    bool stores = false; ///< Every tensor is in a store, and one is selected.
 };
 
 /// All that a frame costs at 1440x900: folding 1,000 events, answering the view, and painting the whole window.
 Body drawFrames(const Sight& sight, bool isLarge) {
     return figureOf([=] {
-        auto& live = LiveWorkload::of(isLarge);
+        auto& live = LiveWorkload::of(isLarge, sight.stores);
         ui::MainWindow window({});
         window.adapter().blockSignals(true);
         window.show();
         const auto draw = [&] {
-            live.workload.churn(500, 125 * kMillisecond);
+            live.workload.churn(sight.stores ? 250 : 500, 125 * kMillisecond);
+            if (sight.stores) window.navigation().select({Kind::Block, live.workload.firstTensor()});
             auto frame = std::make_shared<Frame>(Frame{.view = window.view()});
             live.session.answer(*frame);
             window.showFrame(frame);
@@ -84,6 +86,8 @@ void addFrameComparisons() {
         sights.push_back({std::string(kPageNames[page]), static_cast<Page>(page)});
     sights.push_back({"Memory, ungrouped", Page::Memory, "Ungrouped"});
     sights.push_back({"Memory, filtered", Page::Memory, nullptr, "layer1"});
+    sights.push_back({.name = "Memory, all stored", .page = Page::Memory, .stores = true});
+    sights.push_back({.name = "Graphs, all stored", .page = Page::Graphs, .stores = true});
     for (const auto& sight : sights)
         compare({.work = "Frame: " + sight.name,
                  .subject = drawFrames(sight, true),

@@ -2,7 +2,7 @@
 
 namespace tenure::bench {
 
-Workload::Workload(std::size_t tensors, std::uint64_t events) : m_slots(tensors) {
+Workload::Workload(std::size_t tensors, std::uint64_t events, bool stores) : m_slots(tensors), m_stores(stores) {
     for (auto& owner : m_owners) owner = m_builder.owner("model " + std::to_string(m_random() % 1000));
     for (auto& name : m_names) name = m_builder.text("layer" + std::to_string(m_random() % 1000) + ".weight");
     std::uint64_t address = 1 << 20;
@@ -27,6 +27,11 @@ void Workload::addGraph() {
         m_builder.hold(Role::KernelReference, m_owners.at(position % m_owners.size()), kernel, 1 + position);
         const auto node = m_builder.put({.parent = graph, .key = position, .label = name, .kind = Kind::Node});
         m_builder.put({.parent = node, .target = kernel, .kind = Kind::Hold, .variant = variantOf(Role::Link)});
+        if (m_stores)
+            m_builder.put({.parent = node,
+                           .key = m_slots[position].address,
+                           .kind = Kind::Hold,
+                           .variant = variantOf(Role::Link)});
     }
 }
 
@@ -38,9 +43,13 @@ void Workload::churn(std::uint64_t tensors, Time time) {
 }
 
 void Workload::refill(Slot& slot) {
+    if (slot.hold != 0) m_builder.drop(Kind::Hold, slot.hold);
     if (slot.id != 0) m_builder.drop(Kind::Block, slot.id);
     slot.id = m_builder.block(slot.address, slot.bytes, m_owners.at(m_random() % m_owners.size()),
                               static_cast<Category>(1 + (m_random() % 5)), m_names.at(m_random() % m_names.size()));
+    if (m_stores)
+        slot.hold = m_builder.put(
+            {.target = slot.id, .key = slot.address, .kind = Kind::Hold, .variant = variantOf(Role::Stored)});
 }
 
 } // namespace tenure::bench

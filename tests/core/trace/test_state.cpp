@@ -57,6 +57,31 @@ private slots:
                 QVERIFY(state.usage(id).live == Tally() && state.usage(id).reservedBytes + state.references(id) == 0);
         }
     }
+
+    void holdsAreFoundByBlockAndByKeyAsAScanFindsThem() {
+        std::mt19937_64 random(1);
+        State state;
+        const auto scan = [&](Role role, Id Row::* field, Id value) {
+            RowList found;
+            for (const auto& [id, hold] : state.holds(role)) {
+                if (hold.*field == value) found.push_back(&hold);
+            }
+            std::ranges::sort(found, {}, &Row::id);
+            return found;
+        };
+        for (int turn = 0; turn < 5000; ++turn) {
+            const auto role = kBlockRoles.at(random() % kBlockRoles.size());
+            const Row hold{.id = 1 + (random() % 40),
+                           .target = random() % 12,
+                           .key = random() % 12,
+                           .kind = Kind::Hold,
+                           .variant = variantOf(role)};
+            std::ignore = random() % 3 != 0 ? state.drop(Kind::Hold, hold.id) : state.put(hold);
+            const auto value = random() % 12;
+            QVERIFY(state.holdsOnBlock(role, value) == scan(role, &Row::target, value));
+            QVERIFY(state.storedUnder(value) == scan(Role::Stored, &Row::key, value));
+        }
+    }
 };
 
 TENURE_TEST(TestState)
