@@ -1,7 +1,7 @@
 find_package(CLI11 CONFIG REQUIRED)
 find_package(fmt CONFIG REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
+pkg_check_modules(httplib REQUIRED IMPORTED_TARGET GLOBAL cpp-httplib)
 
 add_library(tenure_app_common INTERFACE)
 target_include_directories(tenure_app_common INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})

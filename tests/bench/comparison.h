@@ -71,5 +71,6 @@ void addHistoryComparisons();
 void addProbeComparisons();
 void addLibraryComparisons();
 void addCommandComparisons();
+void addServerComparisons();
 
 } // namespace tenure::bench

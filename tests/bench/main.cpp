@@ -165,7 +165,7 @@ int main(int argc, char** argv) try {
     using namespace tenure::bench;
     for (const auto add : {addEventComparisons, addPoolComparisons, addStoreComparisons, addCacheComparisons,
                            addAppComparisons, addFrameComparisons, addHistoryComparisons, addProbeComparisons,
-                           addLibraryComparisons, addCommandComparisons})
+                           addLibraryComparisons, addCommandComparisons, addServerComparisons})
         add();
     RatioReporter reporter;
     benchmark::RunSpecifiedBenchmarks(&reporter);
