@@ -80,8 +80,8 @@ tenure_layer(sources USES tenure_trace tenure_feed PRIVATE_USES Boost::json fmt:
 tenure_layer(analysis USES tenure_trace fmt::fmt PRIVATE_USES tenure_policy tenure_utf8 SOURCES
     block_groups.cpp charts.cpp comparison.cpp details.cpp events_table.cpp flame.cpp format.cpp graph_drawing.cpp lifetimes.cpp
     occupancy.cpp processes.cpp row_choice.cpp scene.cpp table_query.cpp tables.cpp tensor_list.cpp travel.cpp
-    diagnosis/caches.cpp diagnosis/diagnose.cpp diagnosis/growth.cpp diagnosis/leaks.cpp diagnosis/near_twins.cpp
-    diagnosis/out_of_memory.cpp diagnosis/stretches.cpp)
+    diagnosis/caches.cpp diagnosis/diagnose.cpp diagnosis/filling_caches.cpp diagnosis/growth.cpp diagnosis/leaks.cpp
+    diagnosis/near_twins.cpp diagnosis/out_of_memory.cpp diagnosis/stretches.cpp)
 tenure_layer(exports USES tenure_analysis Boost::json SOURCES
     csv.cpp diff_report.cpp json_report.cpp output_file.cpp perfetto.cpp prometheus.cpp report.cpp snapshot_writer.cpp)
 tenure_layer(monitor USES tenure_sources tenure_exports SOURCES

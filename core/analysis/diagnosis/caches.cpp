@@ -27,11 +27,10 @@ struct Lookups {
 };
 
 std::map<Id, Lookups> readLookups(const Scene& scene) {
-    constexpr std::uint64_t kMostEvents = 8'000'000;
     std::map<Id, Lookups> caches;
     const auto end = scene.moment.events;
     scene.trace.history.readBackwards(
-        end - std::min(end, kMostEvents), end,
+        end - std::min(end, kMostEventsForLookups), end,
         [&](std::uint64_t, std::span<const Event> events) {
             for (const auto& [time, op, mark] : std::views::reverse(events)) {
                 if (mark.kind != Kind::Lookup || mark.is(Outcome::Eviction)) continue;

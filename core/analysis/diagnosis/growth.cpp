@@ -58,7 +58,7 @@ public:
 
     void run(std::vector<Finding>& findings) {
         std::map<Id, std::vector<Grower>> byDevice;
-        for (const auto& grower : growers()) byDevice[grower.group.device].push_back(grower);
+        for (const auto& grower : apartFromCaches(growers())) byDevice[grower.group.device].push_back(grower);
         for (auto& [device, found] : byDevice) {
             // Owners with names of their own, such as numbered requests, show only by the site that they share.
             if (std::ranges::any_of(found, [](const Grower& each) { return !each.group.isBySite; }))
@@ -181,6 +181,20 @@ private:
                 swells(grower))
                 found.push_back(grower);
         }
+        return found;
+    }
+
+    std::vector<Grower> apartFromCaches(std::vector<Grower> found) const {
+        if (found.empty()) return found;
+        auto first = m_last - 1;
+        while (first > 0 && m_end.events - m_stretch.moments[first - 1] <= kMostEventsForLookups) --first;
+        const auto intakes = intakeOfFillingCaches(m_scene, m_stretch.moments[first]);
+        const auto keptBy = [&](const Grower& grower) { return grower.survivorsOf(first + 1, m_last + 1); };
+        std::map<bool, std::vector<double>> kept; // A block counts under its holder, and again under its site.
+        for (const auto& grower : found) kept[grower.group.isBySite].push_back(keptBy(grower));
+        std::erase_if(found, [&](const Grower& grower) {
+            return isIntake(keptBy(grower), kept[grower.group.isBySite], intakes);
+        });
         return found;
     }
 

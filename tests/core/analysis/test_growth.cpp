@@ -18,6 +18,16 @@ struct Keeper {
         kept.erase(kept.begin() + static_cast<std::ptrdiff_t>(place));
     }
 
+    /// Reports an entry of the one cache, which has `places` or `budgetBytes`, or with neither no bound.
+    void report(Outcome outcome, int key, std::uint64_t bytes, std::uint64_t places, std::uint64_t budgetBytes = 0) {
+        if (cache == 0) cache = builder.put({.key = budgetBytes, .amount = places, .kind = Kind::Cache});
+        builder.mark({.parent = cache,
+                      .target = bytes,
+                      .key = static_cast<std::uint64_t>(key),
+                      .kind = Kind::Lookup,
+                      .variant = variantOf(outcome)});
+    }
+
     Diagnosis run(int steps, bool marksSteps, const std::function<void(Keeper&, int)>& pattern) {
         const auto worker = builder.owner("worker");
         std::vector<Id> busy(8);
@@ -37,6 +47,7 @@ struct Keeper {
     std::mt19937_64 random;
     TraceBuilder builder;
     Id suspect = builder.owner("suspect");
+    Id cache = 0;
     std::vector<Id> kept;
     std::set<std::uint64_t> keys;
 };
@@ -65,6 +76,44 @@ private slots:
                  keeper.keep();
                  keeper.keep();
                  keeper.release(keeper.kept.size() - 1);
+             }},
+            {"cache with no bound",
+             [](Keeper& keeper, int step) {
+                 keeper.keep();
+                 keeper.report(Outcome::Insert, step, 1000, 0);
+             }},
+            {"cache past its places",
+             [](Keeper& keeper, int step) {
+                 keeper.keep();
+                 keeper.report(Outcome::Insert, step, 1000, 100);
+             }},
+            {"cache past its bytes",
+             [](Keeper& keeper, int step) {
+                 keeper.keep();
+                 keeper.report(Outcome::Insert, step, 1000, 5000, 100'000);
+             }},
+            {"entries evicted and never freed",
+             [](Keeper& keeper, int step) {
+                 keeper.keep();
+                 keeper.report(Outcome::Insert, step, 1000, 5000);
+                 if (step >= 10) keeper.report(Outcome::Eviction, step - 10, 0, 5000);
+             }},
+            {"entries replaced and never freed",
+             [](Keeper& keeper, int step) {
+                 keeper.keep();
+                 keeper.report(Outcome::Insert, step % 50, 1000, 5000);
+             }},
+            {"smaller than a filling cache beside it",
+             [](Keeper& keeper, int step) {
+                 keeper.keep(100);
+                 keeper.builder.block(0, 9000, keeper.builder.owner("cache"));
+                 keeper.report(Outcome::Insert, step, 9000, 5000);
+             }},
+            {"as large as a filling cache beside it",
+             [](Keeper& keeper, int step) {
+                 keeper.keep(1010);
+                 keeper.builder.block(0, 1000, keeper.builder.owner("cache"));
+                 keeper.report(Outcome::Insert, step, 1000, 5000);
              }},
         };
         for (const auto& [name, pattern] : leaks) {
@@ -114,6 +163,18 @@ private slots:
                  for (int turn = 0; turn < 10; ++turn) {
                      if (keeper.keys.insert(keeper.random() % 1000).second) keeper.keep();
                  }
+             }},
+            {"reported cache that fills steadily",
+             [](Keeper& keeper, int step) {
+                 const auto bytes = 1 + (keeper.random() % 5000);
+                 keeper.keep(bytes);
+                 keeper.report(Outcome::Insert, step, bytes, 5000);
+             }},
+            {"entries of two holders, within a budget of bytes",
+             [](Keeper& keeper, int step) {
+                 keeper.keep();
+                 keeper.builder.block(0, 500, keeper.builder.owner("values"));
+                 keeper.report(Outcome::Insert, step, 1500, 0, 1 << 20);
              }},
         };
         for (const auto& [name, pattern] : harmless) {
