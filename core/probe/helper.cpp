@@ -37,6 +37,7 @@ enum class Thread : std::uint8_t { None, Changing, Running, Ended };
 
 constinit std::atomic<Stage> shimStage = Stage::Waiting;
 constinit void* shimTick = nullptr;
+constinit bool watchesExit = false;
 constinit std::atomic<Thread> helperState = Thread::None;
 pthread_t helperThread;
 sem_t helperStop;
@@ -47,6 +48,8 @@ int boot(void* /*unused*/) {
     auto stage = shimStage.load();
     if (stage >= Stage::Booting || !shimStage.compare_exchange_strong(stage, Stage::Booting)) return 0;
     const auto& python = *PythonApi::get();
+    // After Ctrl+C, Python shuts down in order and then ends by the signal, which skips the C library's exit handlers.
+    if (!std::exchange(watchesExit, true)) python.atExit(feed::markExited);
     Dl_info self{};
     dladdr(&shimStage, &self);
     void* globals = python.newDict();

@@ -13,6 +13,7 @@ struct PythonApi {
     const char* (*version)();
     int (*isFinalizing)();
     int (*addPendingCall)(int (*)(void*), void*);
+    int (*atExit)(void (*)());
     int (*takeGil)();
     void (*releaseGil)(int);
     void* (*threadState)();

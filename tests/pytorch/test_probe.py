@@ -1,6 +1,7 @@
 import json
 import os
 import shlex
+import signal
 import sys
 
 from harness import BUILD, PROGRAMS, TENURE, Case
@@ -57,6 +58,11 @@ class TestProbe(Case):
         peaks = [each["devices"][0]["peak_live_bytes"] for each in processes]
         self.assertEqual((len(processes), peaks[0], peaks.count(777)), (1 + 2 + 1 + 20, 5_000_000, 20))
         self.assertEqual(list((self.folder / "feeds").iterdir()), [])
+
+    def test_a_program_that_ctrl_c_ends_in_order_has_not_died(self):
+        for name, state in (("SIGINT", "exited"), ("SIGTERM", "died")):
+            self.record("signalled.py", name, status=-signal.Signals[name])
+            self.assertEqual(self.process()["state"], state)
 
     def test_torchrun_ranks(self):
         launcher = (
