@@ -99,6 +99,7 @@ void FindingsPage::presentChosen() {
     }
     for (std::size_t index = 0; index < columns.size(); ++index) showLines(*m_evidence.at(index), columns.at(index));
     QStringList doubts;
+    if (m_diagnosis && !any) doubts << "There is no finding to explain.";
     for (const auto& [kind, why] : m_diagnosis ? std::span(m_diagnosis->unanswered) : std::span<const Unanswered>()) {
         // A PyTorch program has no owners or caches of ours to wonder about.
         if (kind <= FindingKind::Growth || shownFrame()->process.origin == Origin::Library)
