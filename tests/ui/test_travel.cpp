@@ -89,6 +89,14 @@ private slots:
         QVERIFY(driver.find<QLabel>("absence").text().contains("no kernel handles"));
     }
 
+    void aPyTorchSnapshotOpensByDialog() {
+        WindowDriver driver;
+        driver.press(Qt::Key_O);
+        driver.answerDialog(TENURE_FIXTURES "/tiny-protocol-4.pickle");
+        EVENTUALLY(driver.frame().view.page != Page::Start);
+        QCOMPARE(driver.frame().process, need(openTrace(TENURE_FIXTURES "/tiny-protocol-4.pickle")).process);
+    }
+
     void aFindingLeadsToItsMomentWhichComparesWithABaseline() {
         WindowDriver driver;
         driver.open(TENURE_FIXTURES "/recording-v1.tenure");
