@@ -33,12 +33,19 @@ std::string_view withinTorch(std::string_view file) {
     return file.starts_with("torch/") ? file.substr(6) : std::string_view();
 }
 
+/// Inductor's folder can be anywhere, but it names each file "c" and 51 letters of a hash in base 32.
+bool isGenerated(std::string_view file) {
+    const auto name = file.substr(file.rfind('/') + 1);
+    const bool isHashed = name.starts_with('c') && name.find_first_not_of("abcdefghijklmnopqrstuvwxyz234567") == 52 &&
+                          name.substr(52) == ".py";
+    return isHashed || hasAny(file, {"torchinductor", "/torch_compile_cache/", "<eval_with_key>"});
+}
+
 Code codeOfPython(std::string_view file) {
     // These only pass a call on, as a decorator or a launcher does.
     const bool passesOn = file.ends_with("/contextlib.py") || file.ends_with("/runpy.py") ||
                           file.starts_with("<frozen ") || hasAny(file, {"/tenure_probe/"});
-    const bool generated = hasAny(file, {"torchinductor", "/torch_compile_cache/", "<eval_with_key>"});
-    if (passesOn || generated || !withinTorch(file).empty() || hasAny(file, {"-packages/torch_npu/"}))
+    if (passesOn || isGenerated(file) || !withinTorch(file).empty() || hasAny(file, {"-packages/torch_npu/"}))
         return Code::Internal;
     const bool standard = hasAny(file, {"/lib/python3", "/lib64/python3", "/Lib/"}) ||
                           (hasAny(file, {"/lib/"}) && hasAny(file, {"/cpython-3", "/Python3"}));
@@ -138,7 +145,11 @@ std::vector<StackFrame> tellingFramesOf(std::string_view stack) {
     std::erase_if(frames, [](const StackFrame& frame) { return frame.code == Code::Internal; });
     if (!frames.empty() || all.empty()) return frames;
 
-    // A backward pass has only native frames. Its node, such as MulBackward0, says which operation it undoes.
+    // On CUDA a backward pass has a thread of its own, so nothing of the program's is above a compiled one.
+    if (std::ranges::any_of(all, isGenerated, &StackFrame::file) && categoryOf(stack) == Category::Gradients)
+        return {{"compiled graph", "backward pass", {}, Code::Internal}};
+
+    // Any other has only native frames. Its node, such as MulBackward0, says which operation it undoes.
     auto best = std::ranges::find_if(all, [](const StackFrame& frame) {
         return frame.function.starts_with("torch::autograd::") &&
                hasAny(frame.function, {"Backward", "AccumulateGrad", "InputBuffer"});

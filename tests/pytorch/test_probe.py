@@ -93,6 +93,15 @@ class TestProbe(Case):
             for file in files:
                 file.unlink()
 
+    def test_shards_have_their_parameters_names(self):
+        self.record("sharded.py", GLOO_SOCKET_IFNAME="lo")
+        self.process()
+        tensors = {row["name"]: (row["owner"], row["category"]) for row in self.table("tensors")}
+        for layer in "01":
+            self.assertEqual(tensors[f"{layer}.weight"], ("FSDPSequential", "Weights"))
+            self.assertEqual(tensors[f"{layer}.weight.exp_avg"], ("Adam", "Optimizer"))
+            self.assertEqual(tensors[f"{layer}.weight.grad"], ("FSDPSequential", "Gradients"))
+
     def test_compilations_are_misses_with_reasons(self):
         watched = self.record("compiled.py", "inductor")
         self.assertEqual(watched.stdout, self.plain("compiled.py", "eager").stdout)

@@ -116,10 +116,15 @@ private:
         const auto ticks = timeTicks(m_chart.range, axis.width() / (m_chart.range.span() < kMillisecond ? 130 : 90));
         for (const auto time : ticks.times) {
             if (!m_chart.counts.empty() && time % kUntimedEvent != 0) continue;
-            drawLabel(m_painter,
-                      QRectF(std::min(xOf(time), axis.right() - 4.0 - (3 * std::max(ticks.decimals - 2, 0))) - 60,
-                             axis.top(), 120, axis.height()),
-                      labelOf(time, ticks.decimals), tokens().muted, Qt::AlignHCenter);
+            const auto text = labelOf(time, ticks.decimals);
+            const auto x = std::min(xOf(time), axis.right() - 4.0 - (3 * std::max(ticks.decimals - 2, 0)));
+            const auto isCoveredBy = [&](std::optional<Time> flagged) {
+                return flagged && *flagged >= m_chart.range.from && *flagged <= m_chart.range.to &&
+                       placeOfFlag({xOf(*flagged), 0}, labelOf(*flagged)).intersects(placeOfFlag({x, 0}, text));
+            };
+            if (isCoveredBy(m_chart.shown) || isCoveredBy(m_cursor)) continue;
+            drawLabel(m_painter, QRectF(x - 60, axis.top(), 120, axis.height()), text, tokens().muted,
+                      Qt::AlignHCenter);
         }
     }
 
@@ -223,11 +228,14 @@ private:
         }
     }
 
-    void paintFlag(QPointF centre, const QString& text, const QColor& fill) {
+    [[nodiscard]] QRectF placeOfFlag(QPointF centre, const QString& text) const {
         const qreal width = std::max(m_painter.fontMetrics().horizontalAdvance(text) + 10, 18);
-        const auto& axis = m_layout.timeAxis;
-        const QRectF flag(snap(std::min(centre.x() - (width / 2), axis.right() + 12 - width)), centre.y() - 9, width,
-                          18);
+        const auto left = std::min(centre.x() - (width / 2), m_layout.timeAxis.right() + 12 - width);
+        return {snap(left), centre.y() - 9, width, 18};
+    }
+
+    void paintFlag(QPointF centre, const QString& text, const QColor& fill) {
+        const auto flag = placeOfFlag(centre, text);
         fillRounded(m_painter, flag, fill, 4);
         drawLabel(m_painter, flag, text, tokens().panel, Qt::AlignHCenter);
     }

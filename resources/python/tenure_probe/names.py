@@ -26,7 +26,8 @@ _MOST_NAMES = 500_000
 def _address_of(tensor: Any) -> int:
     """Zero for a tensor that has no storage of its own, or whose class might mind being asked."""
     if type(tensor) not in _PLAIN:
-        tensor = vars(tensor).get("_local_tensor", tensor)  # A DTensor's shard.
+        if hasattr(type(tensor), "_local_tensor"):  # The slot of a DTensor's shard.
+            tensor = tensor._local_tensor
         if type(tensor).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__ or torch.nn.parameter.is_lazy(tensor):
             return 0
     try:
@@ -106,7 +107,7 @@ class Names:
         self._parameters: dict[int, _Parameter] = {}
         self._gradient_names: dict[int, tuple[list[int], array[int]]] = {}
         self._weights_named = self._weights_seen = 0
-        self._looked_at = self._may_look_at = time.monotonic()
+        self._looked_at = self._may_look_at = self._step_may_look_at = time.monotonic()
         self._patience = float("inf")
 
     def _name(self, name: str, tensor: torch.Tensor | None, owner: str, category: int) -> int:
@@ -173,11 +174,11 @@ class Names:
                 self._look()
 
     def _parameter(self, tensor: torch.Tensor, place: int) -> _Parameter:
-        if id(tensor) not in self._parameters and (
-            self._patience != float("inf") or time.monotonic() >= self._may_look_at
-        ):
+        """A step does not wait because `poll` has looked: during a pass, FSDP's modules hold other parameters."""
+        if id(tensor) not in self._parameters and time.monotonic() >= self._step_may_look_at:
             self._patience = float("inf")
             self._look()
+            self._step_may_look_at = self._may_look_at
         if id(tensor) not in self._parameters:
             loose = self._parameters[id(tensor)] = _Parameter(f"parameter {place}", "loose parameters")
             self._apply_pairs(array("Q", (_address_of(tensor), self._name(loose.name, tensor, loose.owner, _WEIGHTS))))

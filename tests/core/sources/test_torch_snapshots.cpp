@@ -130,6 +130,15 @@ private slots:
                  Category::Optimizer);
     }
 
+    void generatedCodeIsKnownInAnyFolder() {
+        constexpr auto kGenerated = "/scratch/pn/cpnkinjkga2vv3tmgjboc5rndtcrxqy3x7v2yqshc6wimc5wkwid.py";
+        constexpr auto kWrappers = "/v/site-packages/torch/_functorch/_aot_autograd/runtime_wrappers.py";
+        QCOMPARE(siteOf(tellingFramesOf(stackOf({{"call", kGenerated}, {"forward", kWrappers}, {"run", "cnn.py"}}))),
+                 "run (cnn.py:7)");
+        QCOMPARE(siteOf(tellingFramesOf(stackOf({{"call", kGenerated}, {"backward", kWrappers}}))),
+                 "compiled graph (backward pass)");
+    }
+
     void aPickleThatCallsIsRefusedAndNothingRuns() {
         const auto witness = scratchPath("witness");
         const auto command = "touch " + witness;
