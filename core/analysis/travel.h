@@ -11,6 +11,7 @@ struct TimeRange {
     Time to = 0;
 
     [[nodiscard]] Time span() const { return to - from; }
+    [[nodiscard]] bool contains(Time time) const { return from <= time && time <= to; }
     bool operator==(const TimeRange&) const = default;
 };
 

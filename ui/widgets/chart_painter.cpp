@@ -119,7 +119,7 @@ private:
             const auto text = labelOf(time, ticks.decimals);
             const auto x = std::min(xOf(time), axis.right() - 4.0 - (3 * std::max(ticks.decimals - 2, 0)));
             const auto isCoveredBy = [&](std::optional<Time> flagged) {
-                return flagged && *flagged >= m_chart.range.from && *flagged <= m_chart.range.to &&
+                return flagged && m_chart.range.contains(*flagged) &&
                        placeOfFlag({xOf(*flagged), 0}, labelOf(*flagged)).intersects(placeOfFlag({x, 0}, text));
             };
             if (isCoveredBy(m_chart.shown) || isCoveredBy(m_cursor)) continue;
@@ -241,7 +241,7 @@ private:
     }
 
     void paintPin(const Chart::Pin& pin) {
-        if (pin.time < m_chart.range.from || pin.time > m_chart.range.to) return;
+        if (!m_chart.range.contains(pin.time)) return;
         const QRectF area = m_layout.plots.front();
         const auto color = pin.isAlarm ? tokens().error : tokens().accent;
         const auto x = xOf(pin.time) + 0.5;
@@ -251,7 +251,7 @@ private:
     }
 
     void paintShownMoment(Time time) {
-        if (time < m_chart.range.from || time > m_chart.range.to) return;
+        if (!m_chart.range.contains(time)) return;
         const auto top = m_layout.plots.front().top();
         m_painter.fillRect(QRectF(xOf(time) - 1, top, 2, m_layout.timeAxis.top() + 2 - top), tokens().accent);
         paintFlag({xOf(time), QRectF(m_layout.timeAxis).center().y()}, labelOf(time), tokens().accent);

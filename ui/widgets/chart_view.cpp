@@ -55,15 +55,14 @@ void ChartView::want(TimeRange range) {
 }
 
 void ChartView::zoom(double factor) {
-    if (const auto shown = m_chart->shown; shown && *shown >= m_range.from && *shown <= m_range.to)
+    if (const auto shown = m_chart->shown; shown && m_range.contains(*shown))
         return want(zoomed(m_range, factor, *shown));
     const bool following = m_range.to >= m_chart->known.to;
     want(zoomed(m_range, factor, following ? m_chart->known.to : m_range.from + (m_range.span() / 2)));
 }
 
 void ChartView::reveal(Time time) {
-    if (time < m_range.from || time > m_range.to)
-        want({time - (m_range.span() / 2), time - (m_range.span() / 2) + m_range.span()});
+    if (!m_range.contains(time)) want({time - (m_range.span() / 2), time - (m_range.span() / 2) + m_range.span()});
 }
 
 bool ChartView::event(QEvent* event) {
