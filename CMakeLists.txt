@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(Tenure VERSION 0.1.0 DESCRIPTION "A resource monitor for GPU and ML programs" LANGUAGES C CXX)
 
 option(TENURE_BUILD_TOOLS "Build the monitor, the command line and the demo" ${PROJECT_IS_TOP_LEVEL})
@@ -7,7 +7,11 @@ option(TENURE_BUILD_TESTS "Build the tests, which need Qt Test" OFF)
 option(TENURE_BUILD_BENCHMARKS "Build the benchmarks, which need Google Benchmark and the desktop app" OFF)
 set(TENURE_SANITIZERS "" CACHE STRING "A value for -fsanitize=")
 
-set(CMAKE_CXX_STANDARD 20)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+    message(FATAL_ERROR "Tenure needs GCC 16 or later, and ${CMAKE_CXX_COMPILER} is ${CMAKE_CXX_COMPILER_VERSION}.")
+endif()
+set(CMAKE_C_STANDARD 23)
+set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)

@@ -17,16 +17,15 @@ function(tenure_layer name)
         set(scope INTERFACE)
     endif()
     target_include_directories(tenure_${name} ${scope} $<BUILD_INTERFACE:${include}>)
-    target_compile_features(tenure_${name} ${scope} cxx_std_20)
+    target_compile_features(tenure_${name} ${scope} cxx_std_23)
     target_link_libraries(tenure_${name} ${scope} ${layer_USES})
 endfunction()
 
 # What a watched program links. It needs only header-only libraries.
 find_package(Threads REQUIRED)
 find_package(Boost 1.81 CONFIG REQUIRED)
-find_package(tl-expected CONFIG REQUIRED)
 
-tenure_layer(base USES Boost::headers tl::expected Threads::Threads SOURCES short_lock.cpp)
+tenure_layer(base USES Boost::headers Threads::Threads SOURCES short_lock.cpp)
 tenure_layer(events USES tenure_base SOURCES stack.cpp)
 tenure_layer(policy USES tenure_base SOURCES eviction.cpp replay.cpp)
 tenure_layer(feed USES tenure_events PRIVATE_USES ${CMAKE_DL_LIBS} SOURCES
@@ -56,7 +55,6 @@ endif()
 
 # The monitor.
 find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS json)
-find_package(fmt CONFIG REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
@@ -73,11 +71,11 @@ endif()
 tenure_layer(trace USES tenure_events PRIVATE_USES tenure_utf8 PkgConfig::zstd SOURCES
     block_tree.cpp checkpoint.cpp event_columns.cpp history.cpp journal.cpp moment.cpp series.cpp snapshot_schema.cpp
     sites.cpp spill.cpp state.cpp texts.cpp timeline.cpp trace.cpp)
-tenure_layer(sources USES tenure_trace tenure_feed PRIVATE_USES Boost::json fmt::fmt PkgConfig::dw ZLIB::ZLIB SOURCES
+tenure_layer(sources USES tenure_trace tenure_feed PRIVATE_USES Boost::json PkgConfig::dw ZLIB::ZLIB SOURCES
     feeds.cpp follower.cpp frame_names.cpp input_file.cpp json_file.cpp launched_program.cpp pickle.cpp programs.cpp
     recording.cpp remote.cpp snapshot_reader.cpp source.cpp ssh.cpp torch_device.cpp torch_importer.cpp
     torch_snapshot.cpp)
-tenure_layer(analysis USES tenure_trace fmt::fmt PRIVATE_USES tenure_policy tenure_utf8 SOURCES
+tenure_layer(analysis USES tenure_trace PRIVATE_USES tenure_policy tenure_utf8 SOURCES
     block_groups.cpp charts.cpp comparison.cpp details.cpp events_table.cpp flame.cpp format.cpp graph_drawing.cpp lifetimes.cpp
     occupancy.cpp processes.cpp row_choice.cpp scene.cpp table_query.cpp tables.cpp tensor_list.cpp travel.cpp
     diagnosis/caches.cpp diagnosis/diagnose.cpp diagnosis/filling_caches.cpp diagnosis/growth.cpp diagnosis/leaks.cpp

@@ -4,9 +4,9 @@
 #include <tenure/exports/report.h>
 
 #include <CLI/CLI.hpp>
-#include <fmt/core.h>
 
 #include <charconv>
+#include <format>
 
 namespace tenure::cli {
 namespace {
@@ -64,18 +64,18 @@ public:
                                       : scene.total(device->id, Metric::PeakLiveBytes).value_or(0);
                 highest = std::max(highest, peak);
                 if (peak <= limit) continue;
-                auto text = fmt::format("the peak on {} is {}, which is {} over {}", Scene::keyOf(*device).text(),
+                auto text = std::format("the peak on {} is {}, which is {} over {}", Scene::keyOf(*device).text(),
                                         formatBytes(peak), formatBytes(peak - limit), formatBytes(limit));
                 if (const auto* parts = diagnosisOf(scene).peakOf(device->id);
                     parts != nullptr && !parts->parts.empty()) {
                     const auto& part = parts->parts.front();
-                    text += fmt::format("; the largest part is {} of {} from {}", formatBytes(part.bytes),
+                    text += std::format("; the largest part is {} of {} from {}", formatBytes(part.bytes),
                                         part.category, part.holder());
                 }
                 failed(scene, printable(text) + "\n");
             }
         }
-        passedUnless(before, fmt::format("the peak is {}, within {}", formatBytes(highest), formatBytes(limit)));
+        passedUnless(before, std::format("the peak is {}, within {}", formatBytes(highest), formatBytes(limit)));
     }
 
     void checkHitRate(const std::string& name, double least) {
@@ -98,14 +98,14 @@ public:
             const auto rate = static_cast<double>(hits) / static_cast<double>(lookups);
             lowest = std::min(lowest.value_or(1), rate);
             if (rate < least)
-                failed(scene, fmt::format("the hit rate of {} is {}, under {}{}\n", quote(printable(name)),
+                failed(scene, std::format("the hit rate of {} is {}, under {}{}\n", quote(printable(name)),
                                           formatFraction(rate), formatFraction(least), advice));
         }
         if (!lowest && known.contains(name)) m_doubts.push_back("the hit rate of " + quote(name) + " is unknown");
         if (!known.contains(name))
             m_doubts.push_back("there is no cache " + quote(name) + "; the source has " +
                                (known.empty() ? "none" : CLI::detail::join(known, ", ")));
-        passedUnless(before, fmt::format("the hit rate of {} is {}", quote(printable(name)),
+        passedUnless(before, std::format("the hit rate of {} is {}", quote(printable(name)),
                                          formatFraction(lowest.value_or(0))));
     }
 

@@ -15,7 +15,8 @@
 #include <tenure/sources/source.h>
 
 #include <boost/json/serialize.hpp>
-#include <fmt/core.h>
+
+#include <format>
 
 namespace tenure::cli {
 namespace {

@@ -97,15 +97,15 @@ int run(int argc, char** argv) {
         if (*runCommand) return runAndShow(words);
         if (*recordCommand) return record(target.output, words, isCommand);
         std::signal(SIGXFSZ, SIG_IGN); // A file size limit is then an error with a message.
-        if (*streamCommand) return stream(source.source).map([] { return 0; });
-        if (*serveCommand) return serve(address).map([] { return 0; });
-        if (*listCommand) return list(source.source, asJson).map([] { return 0; });
+        if (*streamCommand) return stream(source.source).transform([] { return 0; });
+        if (*serveCommand) return serve(address).transform([] { return 0; });
+        if (*listCommand) return list(source.source, asJson).transform([] { return 0; });
         if (*checkCommand) return check(source, limits);
-        if (*diffCommand) return diff(sides, asJson).map([] { return 0; });
-        if (*exportCommand) return exportSource(source, target).map([] { return 0; });
-        return Opened::from(source).and_then([&](const Opened& opened) { return report(opened, asJson); }).map([] {
-            return 0;
-        });
+        if (*diffCommand) return diff(sides, asJson).transform([] { return 0; });
+        if (*exportCommand) return exportSource(source, target).transform([] { return 0; });
+        return Opened::from(source)
+            .and_then([&](const Opened& opened) { return report(opened, asJson); })
+            .transform([] { return 0; });
     };
     const auto status = dispatch();
     return status ? *status : refuse("tenure", printable(status.error().message));

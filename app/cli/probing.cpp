@@ -35,7 +35,7 @@ std::vector<std::string> probeVariables() {
     std::vector variables{prepend("ASAN_OPTIONS", "verify_asan_link_order=0")};
     const auto path = (libraryFolder() / kProbeFile).string();
     // LD_PRELOAD has no way to quote a space.
-    const bool hasSpace = path.find(' ') != std::string::npos;
+    const bool hasSpace = path.contains(' ');
     if (hasSpace) variables.push_back(append("LD_LIBRARY_PATH", libraryFolder().native()));
     variables.push_back(append("LD_PRELOAD", hasSpace ? kProbeFile : path));
     return variables;
@@ -53,7 +53,7 @@ std::optional<pid_t> findUnprobedProcess() {
         std::ifstream environment(folder + "/environ");
         bool probed = false;
         for (std::string variable; std::getline(environment, variable, '\0');)
-            probed |= variable.starts_with("LD_PRELOAD=") && variable.find(kProbeFile) != std::string::npos;
+            probed |= variable.starts_with("LD_PRELOAD=") && variable.contains(kProbeFile);
         if (probed) continue;
         bool hasTorch = false;
         std::ifstream maps(folder + "/maps");

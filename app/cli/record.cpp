@@ -54,14 +54,14 @@ Result<int> record(const std::string& output, const std::vector<std::string>& wo
     if (isCommand && output == "-")
         return fail(ErrorCode::Input, "standard output is the command's, so give -o a file");
     if (!isCommand && !isProgram(words.front()))
-        return exportSource({words.front()}, {output, "recording"}).map([] { return 0; });
+        return exportSource({words.front()}, {output, "recording"}).transform([] { return 0; });
 
     const HeldSignals signals;
     TENURE_TRY(supply, isCommand ? nullptr : supplyOf(words.front()));
     TENURE_TRY(files, RecordingFiles::open(output));
     if (isCommand) return recordCommand(*files, words, signals);
     if (isatty(STDERR_FILENO) != 0) std::cerr << "tenure: recording until the program ends, or Ctrl+C\n";
-    return recordUntil(*files, std::move(supply), [&] { return !signals.take(); }).map([] { return 0; });
+    return recordUntil(*files, std::move(supply), [&] { return !signals.take(); }).transform([] { return 0; });
 }
 
 Status stream(const std::string& source) {

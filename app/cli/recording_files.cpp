@@ -4,11 +4,12 @@
 #include <tenure/events/rank.h>
 
 #include <boost/algorithm/string/replace.hpp>
-#include <fmt/core.h>
 
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+
+#include <format>
 
 namespace tenure::cli {
 namespace {
@@ -38,10 +39,10 @@ Status RecordingFiles::claim(File& file, const std::string& path) {
 Result<std::unique_ptr<RecordingFiles>> RecordingFiles::open(const std::string& pattern) {
     auto files = std::make_unique<RecordingFiles>();
     files->m_pattern = pattern;
-    if (pattern.find("%r") == std::string::npos) {
+    if (!pattern.contains("%r")) {
         TENURE_CHECK(claim(files->m_files[pattern], pattern));
     } else if (const auto folder = std::filesystem::absolute(pattern).parent_path().string();
-               folder.find("%r") == std::string::npos && access(folder.c_str(), W_OK) != 0) {
+               !folder.contains("%r") && access(folder.c_str(), W_OK) != 0) {
         return failSystem("cannot write in " + folder);
     }
     return files;
@@ -56,7 +57,7 @@ RecordingFiles::File& RecordingFiles::fileFor(const ProcessInfo& process) {
     // Nested launchers may each have a process with this rank.
     if (!claimed && claimed.error().code == ErrorCode::Misuse)
         claimed =
-            claim(place->second, (path.parent_path() / fmt::format("{}.{}-{}{}", path.stem().string(),
+            claim(place->second, (path.parent_path() / std::format("{}.{}-{}{}", path.stem().string(),
                                                                    boost::replace_all_copy(process.host, "/", "_"),
                                                                    getpid(), path.extension().string())));
     if (m_status) m_status = claimed;
@@ -114,8 +115,8 @@ std::string RecordingFiles::finish() {
         bytes += file.writer->sizeBytes();
     }
     if (m_places.empty()) return {};
-    return fmt::format("recorded {}{} in {} ({})", formatCount(events, "event"),
-                       m_places.size() > 1 ? fmt::format(" of {} processes", m_places.size()) : "",
+    return std::format("recorded {}{} in {} ({})", formatCount(events, "event"),
+                       m_places.size() > 1 ? std::format(" of {} processes", m_places.size()) : "",
                        m_files.size() > 1 ? formatCount(m_files.size(), "file")
                                           : printable(m_files.begin()->second.path),
                        formatBytes(bytes));

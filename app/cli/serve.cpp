@@ -99,8 +99,8 @@ Status serve(const std::string& address) {
     if (port < 0 || (wanted != 0 && !server.bind_to_port(host, wanted)))
         return failSystem("cannot listen on " + address);
     TENURE_CHECK(writeFile("-", [&](const Sink& sink) {
-        sink("Serving http://" + (host.find(':') == std::string::npos ? host : "[" + host + "]") + ":" +
-             std::to_string(port) + "/metrics\n");
+        sink("Serving http://" + (host.contains(':') ? "[" + host + "]" : host) + ":" + std::to_string(port) +
+             "/metrics\n");
     }));
 
     const std::jthread follower([&](const std::stop_token& stop) {

@@ -1,10 +1,9 @@
 #include "terminal_progress.h"
 
-#include <fmt/core.h>
-
 #include <unistd.h>
 
 #include <condition_variable>
+#include <format>
 #include <iostream>
 
 namespace tenure::cli {
@@ -17,8 +16,8 @@ TerminalProgress::TerminalProgress(std::string what) {
         std::condition_variable_any never;
         bool painted = false;
         while (!never.wait_for(lock, stop, std::chrono::milliseconds(250), [&] { return stop.stop_requested(); })) {
-            const auto share = fraction() > 0 ? fmt::format(" {:.0f}%", 100 * fraction()) : "…";
-            std::cerr << fmt::format("\r{}{} (Ctrl+C cancels)\x1b[K", what, share);
+            const auto share = fraction() > 0 ? std::format(" {:.0f}%", 100 * fraction()) : "…";
+            std::cerr << std::format("\r{}{} (Ctrl+C cancels)\x1b[K", what, share);
             painted = true;
         }
         if (painted) std::cerr << "\r\x1b[K";

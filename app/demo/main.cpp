@@ -2,9 +2,8 @@
 #include "device_choice.h"
 #include "server.h"
 
-#include <fmt/core.h>
-
 #include <csignal>
+#include <format>
 
 namespace tenure::demo {
 namespace {
@@ -18,8 +17,8 @@ struct Options {
     std::uint64_t cacheCapacity = CacheBudget().entries;
 };
 
-template <typename... Arguments> void say(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
-    std::cout << fmt::format(format, std::forward<Arguments>(arguments)...) << '\n' << std::flush;
+template <typename... Arguments> void say(std::format_string<Arguments...> format, Arguments&&... arguments) {
+    std::cout << std::format(format, std::forward<Arguments>(arguments)...) << '\n' << std::flush;
 }
 
 Status serve(const Options& options) {
@@ -58,7 +57,7 @@ int run(int argc, char** argv) {
     std::string footer = "Scenarios:";
     for (const auto& [name, description] : kScenarios) {
         names.emplace_back(name);
-        footer += fmt::format("\n  {:<15}{}", name, description);
+        footer += std::format("\n  {:<15}{}", name, description);
     }
     std::string scenario = names.front();
     bool flatOut = false;

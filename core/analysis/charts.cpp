@@ -1,10 +1,9 @@
 #include <tenure/analysis/charts.h>
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <format>
 
 namespace tenure {
 namespace {

@@ -2,9 +2,8 @@
 
 #include <tenure/analysis/tables.h>
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <format>
 
 namespace tenure {
 namespace {
@@ -75,7 +74,7 @@ private:
         const auto& owner = *m_state.find(Kind::Owner, ownerId);
         m_details.warningTitle = "Leaked reference";
         m_details.warning =
-            printable(fmt::format("{} is gone but still holds {}.", quote(m_scene.text(owner.label)), what));
+            printable(std::format("{} is gone but still holds {}.", quote(m_scene.text(owner.label)), what));
     }
 
     /// Scans instead of asking the scene, whose index of a million holds would be built to answer this once.
@@ -106,11 +105,11 @@ private:
         holders(Role::Stored,
                 [&](const Row& hold) { add("Held by", "Tensor store", ownerOf(hold), {Kind::Service, hold.parent}); });
         holders(Role::EnvironValue, [&](const Row& hold) {
-            add("Held by", fmt::format("Environ, key {}", static_cast<std::int64_t>(hold.key)), ownerOf(hold),
+            add("Held by", std::format("Environ, key {}", static_cast<std::int64_t>(hold.key)), ownerOf(hold),
                 {Kind::Environ, hold.parent});
         });
         holders(Role::Handle, [&](const Row& hold) {
-            add("Held by", fmt::format("Handle {}", hold.key), ownerOf(hold), {Kind::Hold, hold.id});
+            add("Held by", std::format("Handle {}", hold.key), ownerOf(hold), {Kind::Hold, hold.id});
         });
         holders(Role::Stored, [&](const Row& hold) { addUsers(&Row::key, hold.key); });
         addStack(m_row.stack);
@@ -136,11 +135,11 @@ private:
                  ++change) {
                 const bool took = change->after > change->before;
                 add("History",
-                    fmt::format("{}  {} {} {}", formatMoment(change->time),
+                    std::format("{}  {} {} {}", formatMoment(change->time),
                                 change->holder != 0 ? m_scene.text(change->holder) : "no owner",
                                 took ? "took" : "released",
                                 took ? change->after - change->before : change->before - change->after),
-                    fmt::format("{} → {}", change->before, change->after));
+                    std::format("{} → {}", change->before, change->after));
             }
         }
         addUsers(&Row::target, m_row.id);
@@ -163,7 +162,7 @@ private:
             if (holding.device == m_scene.device && holding.owner == m_row.id) byCategory[holding.category] += tally;
         }
         for (const auto& [category, tally] : byCategory)
-            add("Memory", fmt::format("{} ({})", kCategoryNames.at(category), formatCount(tally.count)),
+            add("Memory", std::format("{} ({})", kCategoryNames.at(category), formatCount(tally.count)),
                 formatBytes(tally.bytes));
         eachWhere(m_state.rows(Kind::Graph), &Row::owner, m_row.id, [&](const Row& row) { addObject("Graphs", &row); });
         eachWhere(m_state.rows(Kind::Environ), &Row::owner, m_row.id,

@@ -2,17 +2,17 @@
 
 #include <tenure/trace/texts.h>
 
-#include <fmt/core.h>
 #include <utf8.h>
 
 #include <algorithm>
+#include <format>
 
 namespace tenure {
 namespace {
 
 std::string threeDigits(double value) {
-    auto text = fmt::format("{:.{}f}", value, (value < 99.95 ? 1 : 0) + (value < 9.995 ? 1 : 0));
-    if (text.find('.') != std::string::npos) text.erase(text.find_last_not_of('0') + 1);
+    auto text = std::format("{:.{}f}", value, (value < 99.95 ? 1 : 0) + (value < 9.995 ? 1 : 0));
+    if (text.contains('.')) text.erase(text.find_last_not_of('0') + 1);
     if (text.ends_with('.')) text.pop_back();
     return text;
 }
@@ -34,18 +34,18 @@ std::string formatCount(std::uint64_t count) {
 }
 
 std::string formatCount(std::uint64_t count, std::string_view noun) {
-    return fmt::format("{} {}{}", formatCount(count), noun, count == 1 ? "" : "s");
+    return std::format("{} {}{}", formatCount(count), noun, count == 1 ? "" : "s");
 }
 
 std::string formatFraction(double fraction) {
     if (fraction <= 0 || fraction >= 1) return fraction <= 0 ? "0%" : "100%";
-    return fmt::format("{:.1f}%", std::clamp(100 * fraction, 0.1, 99.9));
+    return std::format("{:.1f}%", std::clamp(100 * fraction, 0.1, 99.9));
 }
 
 std::string formatDuration(Time nanoseconds) {
     const auto seconds = nanoseconds / kSecond;
-    if (seconds >= 3600) return fmt::format("{} h {} min", seconds / 3600, seconds / 60 % 60);
-    if (seconds >= 60) return fmt::format("{} min {} s", seconds / 60, seconds % 60);
+    if (seconds >= 3600) return std::format("{} h {} min", seconds / 3600, seconds / 60 % 60);
+    if (seconds >= 60) return std::format("{} min {} s", seconds / 60, seconds % 60);
     constexpr std::array kUnits{"ns", "µs", "ms", "s"};
     auto value = static_cast<double>(nanoseconds);
     std::size_t unit = 0;
@@ -56,9 +56,9 @@ std::string formatDuration(Time nanoseconds) {
 std::string formatMoment(Time time, int decimals) {
     time = std::max<Time>(time, 0);
     const auto seconds = time / kSecond;
-    auto text = seconds >= 3600 ? fmt::format("{}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60)
-                                : fmt::format("{}:{:02}", seconds / 60, seconds % 60);
-    if (decimals > 0) text += fmt::format(".{:09}", time % kSecond).substr(0, static_cast<std::size_t>(decimals) + 1);
+    auto text = seconds >= 3600 ? std::format("{}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60)
+                                : std::format("{}:{:02}", seconds / 60, seconds % 60);
+    if (decimals > 0) text += std::format(".{:09}", time % kSecond).substr(0, static_cast<std::size_t>(decimals) + 1);
     return text;
 }
 
@@ -71,13 +71,13 @@ std::string format(const Value& value, Unit unit) {
     switch (unit) {
     case Unit::Bytes: return formatBytes(*number);
     case Unit::BytesChange: return formatChange(time, Unit::Bytes);
-    case Unit::Hexadecimal: return fmt::format("{:#x}", *number);
+    case Unit::Hexadecimal: return std::format("{:#x}", *number);
     case Unit::Number: return std::to_string(*number);
     case Unit::Duration: return formatDuration(time);
     case Unit::Moment: return formatMoment(time, 1);
     case Unit::Instant: return formatMoment(time, 6);
     case Unit::Ago:
-        if (time >= 60 * kSecond && time < 3600 * kSecond) return fmt::format("{} min ago", time / kSecond / 60);
+        if (time >= 60 * kSecond && time < 3600 * kSecond) return std::format("{} min ago", time / kSecond / 60);
         return time < kSecond ? "now" : formatDuration(time / kSecond * kSecond) + " ago";
     default: return formatCount(*number);
     }
@@ -93,12 +93,12 @@ std::string formatEvent(Time time, std::string_view noun) {
 }
 
 std::string formatProcess(const ProcessInfo& process) {
-    return (process.rank ? fmt::format("rank {} · ", *process.rank) : "") + printable(process.name) +
-           (process.pid != 0 ? fmt::format(" · pid {}", process.pid) : "");
+    return (process.rank ? std::format("rank {} · ", *process.rank) : "") + printable(process.name) +
+           (process.pid != 0 ? std::format(" · pid {}", process.pid) : "");
 }
 
 std::string quote(std::string_view name) {
-    return fmt::format("“{}”", name);
+    return std::format("“{}”", name);
 }
 
 std::string printable(std::string_view text) {
@@ -111,7 +111,7 @@ std::string printable(std::string_view text) {
         const bool control = code < 0x20 || (code >= 0x7F && code < 0xA0);
         const bool reorders = (code >= 0x2028 && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
         if (control || reorders) {
-            result += code == '\n' ? "\\n" : fmt::format("\\u{:04x}", code);
+            result += code == '\n' ? "\\n" : std::format("\\u{:04x}", code);
         } else {
             result.append(start, next);
         }

@@ -1,8 +1,7 @@
 #include <tenure/analysis/lifetimes.h>
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <format>
 
 namespace tenure {
 namespace {
@@ -89,7 +88,7 @@ Plot plotLifetimes(const Trace& trace, Id device, TimeRange range, std::uint64_t
     for (const auto& [id, block] : replay.walker.state.rows(Kind::Block)) replay.note(block, end + 1);
     keepLargest(replay.lives, replay.start, kMostLives);
     const auto part = replay.count > kMostLives
-                          ? fmt::format(": the {} largest of {}", formatCount(kMostLives), formatCount(replay.count))
+                          ? std::format(": the {} largest of {}", formatCount(kMostLives), formatCount(replay.count))
                           : "";
     return drawLives(Scene(trace, replay.walker, device), "Lifetimes" + part, replay.lives, {replay.start, end}, range);
 }

@@ -30,7 +30,7 @@ bool RowFilter::keeps(const Row& row) {
         if (const auto* text = std::get_if<std::string>(&value)) m_haystack.append(*text).push_back(' ');
     }
     std::ranges::transform(m_haystack, m_haystack.begin(), lower);
-    return std::ranges::all_of(m_words, [&](const auto& word) { return m_haystack.find(word) != std::string::npos; });
+    return std::ranges::all_of(m_words, [&](const auto& word) { return m_haystack.contains(word); });
 }
 
 Shortlist::Shortlist(const Scene& scene, const TableQuery& query, std::size_t wanted)

@@ -2,9 +2,8 @@
 
 #include <tenure/analysis/events_table.h>
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <format>
 
 namespace tenure {
 namespace {
@@ -206,7 +205,7 @@ std::vector<TableSpec> makeTableSpecs() {
          Kind::None,
          {{"holder", "Holder", "An owner or the code that allocated, and what the memory is for.", Text, Plain,
            [](S scene, R row) -> Value {
-               return fmt::format("{} · {}", scene.holderName(Holding::of(0, row)), kCategoryNames[row.category()]);
+               return std::format("{} · {}", scene.holderName(Holding::of(0, row)), kCategoryNames[row.category()]);
            }},
           {"tensors", "Tensors", "Live blocks.", Count, Plain, keyOf},
           {"bytes", "Size", "Bytes requested, before rounding.", Bytes, Bar, amountOf}},
@@ -251,7 +250,7 @@ std::vector<TableSpec> makeTableSpecs() {
          Kind::None,
          {{"key", "Key", "What was looked up.", Text, Plain,
            [](S scene, R row) -> Value {
-               return row.label != 0 ? scene.text(row.label) : fmt::format("hash {:016x}", row.id);
+               return row.label != 0 ? scene.text(row.label) : std::format("hash {:016x}", row.id);
            }},
           {"why", "Why", "A new key may be the near twin of a known one.", Text, Plain, whyMissed},
           {"misses", "Misses", "While the monitor was watching.", Count, Plain, keyOf},

@@ -147,7 +147,7 @@ Result<Moment> travel(const Scene& scene, const Jump& jump) {
             return nowhere("the history begins at " + scene.when(first));
         return highestWithin(scene, jump.within);
     }
-    return numberOf(scene, jump).map([&](std::uint64_t number) { return momentOf(trace, number); });
+    return numberOf(scene, jump).transform([&](std::uint64_t number) { return momentOf(trace, number); });
 }
 
 std::optional<Timeline> closeUp(const Trace& trace, TimeRange range, std::size_t pixels, std::uint64_t mostEvents) {

@@ -1,9 +1,8 @@
 #pragma once
 
-#include <tl/expected.hpp>
-
 #include <cerrno>
 #include <cstdint>
+#include <expected>
 #include <string>
 #include <system_error>
 #include <utility>
@@ -24,9 +23,9 @@ struct Error {
     std::string message; ///< One sentence that names the cause.
 };
 
-template <typename T> using Result = tl::expected<T, Error>;
+template <typename T> using Result = std::expected<T, Error>;
 using Status = Result<void>;
-using Failure = tl::unexpected<Error>;
+using Failure = std::unexpected<Error>;
 
 [[nodiscard]] inline Failure fail(ErrorCode code, std::string message) {
     return Failure(Error{code, std::move(message)});

@@ -1,6 +1,6 @@
 #include <tenure/exports/csv.h>
 
-#include <fmt/core.h>
+#include <format>
 
 namespace tenure {
 namespace {
@@ -20,8 +20,7 @@ void appendText(std::string& line, const std::string& text) {
 
 std::string spreadsheetSafe(std::string text) {
     const auto first = text.find_first_not_of(' ');
-    if (first != std::string::npos && std::string_view("=+-@\t\r\n").find(text[first]) != std::string_view::npos)
-        text.insert(0, 1, '\'');
+    if (first != std::string::npos && std::string_view("=+-@\t\r\n").contains(text[first])) text.insert(0, 1, '\'');
     return text;
 }
 
@@ -32,7 +31,7 @@ std::string csvLine(std::span<const Column> columns, std::span<const Value> cell
         const auto& cell = cells[index];
         if (index > 0) line += ',';
         if (const auto* text = std::get_if<std::string>(&cell)) appendText(line, spreadsheetSafe(*text));
-        if (const auto* fraction = std::get_if<double>(&cell)) line += fmt::format("{}", *fraction);
+        if (const auto* fraction = std::get_if<double>(&cell)) line += std::format("{}", *fraction);
         if (const auto* change = std::get_if<std::uint64_t>(&cell);
             change != nullptr && columns[index].unit == Unit::BytesChange) {
             line += std::to_string(static_cast<std::int64_t>(*change));

@@ -4,7 +4,8 @@
 
 #include <boost/json/serialize.hpp>
 #include <boost/json/value_from.hpp>
-#include <fmt/core.h>
+
+#include <format>
 
 namespace tenure {
 namespace {
@@ -57,7 +58,7 @@ void writeChanges(const char* title, const std::vector<Difference::Change>& chan
     for (const auto& change : shown)
         lines.push_back({formatChange(change.amount(), unit), format(change.before, unit), format(change.after, unit),
                          printable(change.name)});
-    sink(fmt::format("\n{}\n{}", title, alignColumns(lines, {true, true, true, false})));
+    sink(std::format("\n{}\n{}", title, alignColumns(lines, {true, true, true, false})));
 }
 
 } // namespace
@@ -66,7 +67,7 @@ void writeDifference(const Scene& before, const Scene& after, bool asJson, const
     const auto difference = compare(before, after);
     if (asJson) return sink(json::serialize(differenceJson(difference)) + "\n");
     for (const auto* side : {&before, &after}) {
-        sink(fmt::format("{} {} in use on {} of {}, at {}\n", side == &before ? "Before:" : "After: ",
+        sink(std::format("{} {} in use on {} of {}, at {}\n", side == &before ? "Before:" : "After: ",
                          formatBytes(side->state.usage(side->device).live.bytes),
                          format(side->deviceName(side->device), Unit::Text), formatProcess(side->trace.process),
                          side->when(side->now)));

@@ -3,10 +3,10 @@
 #include <tenure/base/descriptor.h>
 
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <sys/stat.h>
 
 #include <cstdio>
+#include <format>
 #include <random>
 
 namespace tenure {
@@ -27,7 +27,7 @@ int replaceWhole(const std::filesystem::path& target, const struct stat* former,
                  const std::function<void(const Sink&)>& produce) {
     if (former != nullptr && access(target.c_str(), W_OK) != 0) return errno;
     const auto folder = target.parent_path();
-    const auto draft = folder / fmt::format(".tenure-{:08x}.tmp", std::random_device()());
+    const auto draft = folder / std::format(".tenure-{:08x}.tmp", std::random_device()());
     // A file with no name leaves nothing behind if we are killed. Not every file system has them.
     Descriptor file(open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666));
     const bool nameless = static_cast<bool>(file);
@@ -42,7 +42,7 @@ int replaceWhole(const std::filesystem::path& target, const struct stat* former,
         unlink(draft.c_str());
         throw;
     }
-    const auto self = fmt::format("/proc/self/fd/{}", file.get());
+    const auto self = std::format("/proc/self/fd/{}", file.get());
     if (error == 0 && (fsync(file.get()) != 0 ||
                        (nameless && linkat(AT_FDCWD, self.c_str(), AT_FDCWD, draft.c_str(), AT_SYMLINK_FOLLOW) != 0) ||
                        rename(draft.c_str(), target.c_str()) != 0)) {

@@ -3,7 +3,8 @@
 #include <tenure/analysis/scene.h>
 
 #include <boost/json/serialize.hpp>
-#include <fmt/format.h>
+
+#include <format>
 
 namespace tenure {
 namespace {
@@ -49,11 +50,11 @@ private:
     };
 
     static std::string quoted(std::string_view text) { return boost::json::serialize(boost::json::string_view(text)); }
-    static std::string microseconds(Time time) { return fmt::format("{}.{:03}", time / 1000, time % 1000); }
+    static std::string microseconds(Time time) { return std::format("{}.{:03}", time / 1000, time % 1000); }
 
     void emit(char phase, std::string_view quotedName, Time time, std::uint64_t thread, std::string_view rest) {
         const bool isFirst = m_number == 1 && !std::exchange(m_begun, true);
-        m_sink(fmt::format(R"({}{{"ph":"{}","name":{},"ts":{},"pid":{},"tid":{},{}}})", isFirst ? "\n" : ",\n", phase,
+        m_sink(std::format(R"({}{{"ph":"{}","name":{},"ts":{},"pid":{},"tid":{},{}}})", isFirst ? "\n" : ",\n", phase,
                            quotedName, microseconds(time + m_offset), m_number, thread, rest));
     }
     void name(std::string_view what, std::uint64_t thread, std::string_view text) {
@@ -64,7 +65,7 @@ private:
         emit('X', quoted(text), from, thread, "\"dur\":" + microseconds(to - from));
     }
     void endStep(Time time) {
-        if (m_step) slice(fmt::format("Step {}", m_step->amount), kStepsThread, m_step->since, time);
+        if (m_step) slice(std::format("Step {}", m_step->amount), kStepsThread, m_step->since, time);
     }
     void annotation(const Row& span, Time end) {
         const auto [thread, isNew] = m_threads.try_emplace(span.target, kStepsThread + 1 + m_threads.size());
@@ -74,7 +75,7 @@ private:
 
     void flush(const std::string& label, Counter& counter) {
         const auto sample = [&](Sample one) {
-            emit('C', label, one.time, 0, fmt::format(R"("args":{{"value":{}}})", one.value));
+            emit('C', label, one.time, 0, std::format(R"("args":{{"value":{}}})", one.value));
         };
         if (counter.peak) sample(*counter.peak);
         if (counter.peak && counter.last.value != counter.peak->value) sample(counter.last);
@@ -120,7 +121,7 @@ private:
             m_step = row;
         } else if (row.kind == Kind::OutOfMemory) {
             emit('i', quoted("Out of memory"), event.time, kStepsThread,
-                 fmt::format(R"("s":"p","args":{{"bytes":{}}})", row.amount));
+                 std::format(R"("s":"p","args":{{"bytes":{}}})", row.amount));
         }
     }
 

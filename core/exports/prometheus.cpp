@@ -2,8 +2,7 @@
 
 #include <tenure/trace/snapshot_schema.h>
 
-#include <fmt/core.h>
-
+#include <format>
 #include <set>
 
 namespace tenure {
@@ -18,9 +17,9 @@ public:
         if (!value) return;
         auto& text = m_texts[name];
         if (text.empty())
-            text = fmt::format("# HELP tenure_{0} {1}\n# TYPE tenure_{0} {2}\n", name, help,
+            text = std::format("# HELP tenure_{0} {1}\n# TYPE tenure_{0} {2}\n", name, help,
                                name.ends_with("_total") ? "counter" : "gauge");
-        text += fmt::format("tenure_{}{{{}}} {}\n", name, labels, *value);
+        text += std::format("tenure_{}{{{}}} {}\n", name, labels, *value);
     }
 
     [[nodiscard]] std::string text() const {
@@ -90,7 +89,7 @@ std::string prometheusText(std::span<const Scene> scenes) {
     std::set<std::string> seen;
     for (const auto& scene : scenes) {
         const auto& process = scene.trace.process;
-        const auto labels = fmt::format("pid=\"{}\"", process.pid) + metricLabel("program", process.name) +
+        const auto labels = std::format("pid=\"{}\"", process.pid) + metricLabel("program", process.name) +
                             metricLabel("origin", kOriginKeys.at(variantOf(process.origin))) +
                             (process.rank ? metricLabel("rank", std::to_string(*process.rank)) : "");
         if (!seen.insert(labels).second) continue;

@@ -5,7 +5,7 @@
 #include <tenure/analysis/table_query.h>
 #include <tenure/trace/capacity.h>
 
-#include <fmt/core.h>
+#include <format>
 
 namespace tenure {
 namespace {
@@ -24,20 +24,20 @@ void writeTable(const Scene& scene, std::string_view title, TableId table, std::
         for (std::size_t row = 0; row < page.rows.size(); ++row)
             lines[row + 1].push_back(format(page.rows[row].cells[index], column.unit));
     }
-    const auto part = page.totalRows > most ? fmt::format(" ({} of {})", most, formatCount(page.totalRows)) : "";
-    sink(fmt::format("\n{}{}\n{}", title, part, alignColumns(lines, rightAligned)));
+    const auto part = page.totalRows > most ? std::format(" ({} of {})", most, formatCount(page.totalRows)) : "";
+    sink(std::format("\n{}{}\n{}", title, part, alignColumns(lines, rightAligned)));
 }
 
 std::string headingOf(const Scene& scene) {
     const auto& trace = scene.trace;
     const auto& process = trace.process;
     if (process.isTorchSnapshot())
-        return fmt::format("{}, a PyTorch snapshot, {} {}", printable(process.name),
+        return std::format("{}, a PyTorch snapshot, {} {}", printable(process.name),
                            scene.isLatest() ? "ending at" : "as it was at", scene.when(scene.now));
     const std::array states{trace.snapshotName.empty() && scene.isLatest() ? "running for" : "as it was after",
                             "exited after", "died after"};
-    return fmt::format("{} ({}pid {} on {}), {} {}", printable(process.name),
-                       process.rank ? fmt::format("rank {}, ", *process.rank) : "", process.pid,
+    return std::format("{} ({}pid {} on {}), {} {}", printable(process.name),
+                       process.rank ? std::format("rank {}, ", *process.rank) : "", process.pid,
                        printable(process.host), states.at(scene.isLatest() ? variantOf(trace.liveness) : 0),
                        formatDuration(scene.now));
 }
@@ -55,7 +55,7 @@ void writePeak(const Scene& scene, const PeakBreakdown& peak, const Sink& sink) 
             {formatBytes(part.bytes), formatCount(part.tensors), printable(part.category), printable(part.holder())});
     }
     if (rest.count > 0) lines.push_back({formatBytes(rest.bytes), formatCount(rest.count), "", "the rest"});
-    sink(fmt::format("\nWhat makes the peak of {} at {}\n{}", formatBytes(peak.bytes), scene.when(peak.time),
+    sink(std::format("\nWhat makes the peak of {} at {}\n{}", formatBytes(peak.bytes), scene.when(peak.time),
                      alignColumns(lines, {true, true, false, false})));
 }
 
@@ -65,7 +65,7 @@ void writeDevices(const Scene& scene, const Sink& sink) {
         const auto metric = [&](Metric which, Unit unit) {
             return format(valueOf(scene.total(device->id, which)), unit);
         };
-        sink(fmt::format("\nDevice {}{}\n", Scene::keyOf(*device).text(),
+        sink(std::format("\nDevice {}{}\n", Scene::keyOf(*device).text(),
                          device->label != 0 ? ", " + printable(scene.text(device->label)) : ""));
         sink(alignColumns({{"In use", "Peak", "Reserved", "Tensors", "Allocations"},
                            {formatBytes(live.bytes), metric(Metric::PeakLiveBytes, Unit::Bytes),
@@ -73,7 +73,7 @@ void writeDevices(const Scene& scene, const Sink& sink) {
                             metric(Metric::Allocations, Unit::Count)}},
                           std::vector(5, true)));
         if (const auto shares = sharesOfCapacity(scene.state, device->id)) {
-            sink(fmt::format("  {} in use + {} cached + {} outside the pool + {} free = {}\n",
+            sink(std::format("  {} in use + {} cached + {} outside the pool + {} free = {}\n",
                              formatBytes(shares->liveBytes), formatBytes(shares->cachedBytes),
                              formatBytes(shares->outsideBytes), formatBytes(shares->freeBytes),
                              formatBytes(shares->total())));
@@ -98,8 +98,8 @@ std::string alignColumns(const std::vector<std::vector<std::string>>& lines, con
     std::string text;
     for (const auto& line : lines) {
         for (std::size_t column = 0; column < line.size(); ++column) {
-            text +=
-                fmt::format(fmt::runtime(rightAligned[column] ? "  {:>{}}" : "  {:<{}}"), line[column], widths[column]);
+            text += rightAligned[column] ? std::format("  {:>{}}", line[column], widths[column])
+                                         : std::format("  {:<{}}", line[column], widths[column]);
         }
         text.erase(text.find_last_not_of(' ') + 1);
         text += '\n';
@@ -114,7 +114,7 @@ std::string findingText(const Finding& finding) {
     for (const auto& each : finding.evidence)
         lines.push_back({std::exchange(topic, each.topic) != each.topic ? printable(each.topic) : "",
                          printable(each.name), printable(each.value)});
-    return fmt::format("{}{}: {}\n{}{}", kFindingTitles.at(variantOf(finding.kind)),
+    return std::format("{}{}: {}\n{}{}", kFindingTitles.at(variantOf(finding.kind)),
                        finding.verdict.empty() ? "" : " (" + printable(finding.verdict) + ")",
                        printable(finding.summary), alignColumns(lines, {false, false, true}),
                        finding.advice.empty() ? "" : "  " + printable(finding.advice) + "\n");

@@ -60,7 +60,7 @@ bool folderIsOurs() {
 bool isStaleLink(const fs::path& path) {
     std::error_code error;
     const auto descriptor = fs::read_symlink(path, error);
-    return !error && fs::read_symlink(descriptor, error).string().find(kMemfdName) == std::string::npos;
+    return !error && !fs::read_symlink(descriptor, error).string().contains(kMemfdName);
 }
 
 } // namespace
@@ -92,7 +92,7 @@ std::vector<fs::path> feedsOpenIn(std::int64_t pid) {
         std::error_code error;
         const auto target = fs::read_symlink(link, error).string();
         const bool named = target.ends_with(".feed") || target.ends_with(".feed (deleted)");
-        if (!named && target.find(kMemfdName) == std::string::npos) continue;
+        if (!named && !target.contains(kMemfdName)) continue;
         // A monitor holds feeds open too, but only the writer has the lock.
         const auto file = FeedFile::open(link);
         const bool known =

@@ -2,7 +2,7 @@
 
 #include <tenure/analysis/processes.h>
 
-#include <fmt/core.h>
+#include <format>
 
 namespace tenure {
 
@@ -149,7 +149,7 @@ Session::Snapshot& Session::addSnapshot(std::shared_ptr<Trace> trace, const std:
 
 std::string Session::takeSnapshot() {
     auto trace = std::const_pointer_cast<Trace>(frozen(0));
-    return trace ? addSnapshot(std::move(trace), fmt::format("Snapshot {}", m_lastSnapshot + 1), {}).info.name
+    return trace ? addSnapshot(std::move(trace), std::format("Snapshot {}", m_lastSnapshot + 1), {}).info.name
                  : std::string();
 }
 

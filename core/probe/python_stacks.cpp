@@ -68,7 +68,7 @@ const Layout* layout() {
         const std::string_view version = python->version();
         const auto* known =
             std::ranges::find_if(kLayouts, [&](const Layout& each) { return version.starts_with(each.version); });
-        if (known == kLayouts.end() || version.find("free-threading") != std::string_view::npos) return nullptr;
+        if (known == kLayouts.end() || version.contains("free-threading")) return nullptr;
         const auto* type = static_cast<Address>(python->codeType);
         constexpr int kTypeNameOffset = 24;
         if (!isMapped(read(type, kTypeNameOffset)) || std::strcmp(read(type, kTypeNameOffset), "code") != 0)

@@ -22,7 +22,7 @@ std::string startOfFile(const char* path, std::size_t bytes) {
 /// The script or module on a Python command line; otherwise the program.
 std::string scriptName() {
     const auto line = startOfFile("/proc/self/cmdline", 4096);
-    if (line.find("multiprocessing.") != std::string::npos) return "multiprocessing worker";
+    if (line.contains("multiprocessing.")) return "multiprocessing worker";
     std::string_view rest = line;
     const auto next = [&] {
         const auto word = rest.substr(0, rest.find('\0'));

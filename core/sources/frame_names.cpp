@@ -6,8 +6,9 @@
 #include <boost/core/demangle.hpp>
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
-#include <fmt/core.h>
 #include <sys/stat.h>
+
+#include <format>
 
 namespace tenure {
 namespace {
@@ -19,8 +20,7 @@ bool isTenuresOwn(std::string_view function) {
     const auto at = function.rfind("tenure::", function.find('<'));
     if (at == std::string_view::npos || (at > 0 && function[at - 1] != ' ')) return false;
     const auto rest = function.substr(at + 8);
-    return rest.empty() || rest.starts_with("feed::") || std::isupper(rest.front()) != 0 ||
-           rest.find("::") == std::string_view::npos;
+    return rest.empty() || rest.starts_with("feed::") || std::isupper(rest.front()) != 0 || !rest.contains("::");
 }
 
 class Binary {
@@ -48,7 +48,7 @@ public:
         const auto add = [&](const std::string& function) {
             if (!isTenuresOwn(function)) appendFrame(frames, function, file != nullptr ? file : m_path, line);
         };
-        const auto outermost = symbol != nullptr ? boost::core::demangle(symbol) : fmt::format("{:#x}", address);
+        const auto outermost = symbol != nullptr ? boost::core::demangle(symbol) : std::format("{:#x}", address);
         if (isTenuresOwn(outermost)) return {};
 
         Dwarf_Addr bias = 0;

@@ -1,7 +1,8 @@
 #include <tenure/sources/input_file.h>
 
-#include <fmt/core.h>
 #include <zlib.h>
+
+#include <format>
 
 namespace tenure {
 
@@ -38,14 +39,14 @@ std::size_t InputFile::read(std::span<char> buffer) {
 
     int error = Z_OK;
     gzerror(m_file.get(), &error);
-    if (error == Z_ERRNO) throw Unreadable{failSystem("cannot read " + m_path.string()).value()};
+    if (error == Z_ERRNO) throw Unreadable{failSystem("cannot read " + m_path.string()).error()};
     // A gzip file that is cut short reads like any other that is.
-    if (error != Z_OK && error != Z_BUF_ERROR) throw Unreadable{refuse("is a damaged gzip file").value()};
+    if (error != Z_OK && error != Z_BUF_ERROR) throw Unreadable{refuse("is a damaged gzip file").error()};
     const auto taken = static_cast<std::uint64_t>(gzoffset(m_file.get()));
     if (m_position > kHarmlessBytes && m_position / kMostExpansion > taken)
         throw Unreadable{
-            refuse(fmt::format("expands to over {} times its size, which no real snapshot does", kMostExpansion))
-                .value()};
+            refuse(std::format("expands to over {} times its size, which no real snapshot does", kMostExpansion))
+                .error()};
     m_progress->report(taken, sizeBytes());
     return count;
 }

@@ -4,10 +4,9 @@
 #include <boost/json/monotonic_resource.hpp>
 #include <boost/json/value_stack.hpp>
 
-#include <fmt/core.h>
-
 #include <charconv>
 #include <cmath>
+#include <format>
 
 namespace tenure {
 namespace {
@@ -67,7 +66,7 @@ struct ExactValues {
 } // namespace
 
 Result<json::value> readJson(InputFile& file, std::uint64_t mostBytes) {
-    const auto tooLarge = fmt::format("is larger than the {} GiB that a snapshot may be", mostBytes >> 30);
+    const auto tooLarge = std::format("is larger than the {} GiB that a snapshot may be", mostBytes >> 30);
     if (file.sizeBytes() > mostBytes) return file.refuse(tooLarge);
 
     json::basic_parser<ExactValues> parser(json::parse_options{});
@@ -81,13 +80,13 @@ Result<json::value> readJson(InputFile& file, std::uint64_t mostBytes) {
         const auto used = parser.write_some(true, piece.data(), piece.size(), error);
         offset += used;
         if (!error && used < piece.size()) error = json::error::extra_data;
-        if (error) return file.refuse(fmt::format("is not valid UTF-8 JSON: {} at byte {}", error.message(), offset));
+        if (error) return file.refuse(std::format("is not valid UTF-8 JSON: {} at byte {}", error.message(), offset));
         if (offset > mostBytes) return file.refuse(tooLarge);
     }
 
     parser.write_some(false, nullptr, 0, error);
     if (error)
-        return file.refuse(fmt::format("is cut short: it ends after {} bytes, in the middle of its JSON", offset));
+        return file.refuse(std::format("is cut short: it ends after {} bytes, in the middle of its JSON", offset));
     return parser.handler().stack.release();
 }
 

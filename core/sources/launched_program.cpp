@@ -1,10 +1,10 @@
 #include <tenure/sources/launched_program.h>
 
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <spawn.h>
 #include <sys/wait.h>
 
+#include <format>
 #include <thread>
 
 namespace tenure {
@@ -20,7 +20,7 @@ std::vector<char*> pointersTo(std::vector<std::string>& words) {
 Result<std::unique_ptr<LaunchedProgram>> LaunchedProgram::start(std::vector<std::string> command, Options options) {
     TENURE_TRY(handover, feed::HandoverSocket::create());
     auto variables = options.variables;
-    variables.push_back(fmt::format("{}={}", feed::kHandoverVariable, handover->path().string()));
+    variables.push_back(std::format("{}={}", feed::kHandoverVariable, handover->path().string()));
     const auto ours = variables;
     for (char** entry = environ; *entry != nullptr; ++entry) {
         const std::string_view variable(*entry);

@@ -1,10 +1,10 @@
 #include <tenure/sources/pickle.h>
 
 #include <boost/endian/conversion.hpp>
-#include <fmt/core.h>
 
 #include <bit>
 #include <cstring>
+#include <format>
 
 namespace tenure::pickle {
 namespace {
@@ -116,7 +116,7 @@ private:
         case BinInt2: m_stack.emplace_back(Type::Integer, fixed<std::uint16_t>()); break;
         case Long1: pushLong(fixed<std::uint8_t>()); break;
         case Long4: pushLong(fixed<std::uint32_t>()); break;
-        case BinFloat: pushNumber(Type::Real, boost::endian::endian_reverse(fixed<std::uint64_t>())); break;
+        case BinFloat: pushNumber(Type::Real, std::byteswap(fixed<std::uint64_t>())); break;
         case ShortBinUnicode:
         case ShortBinBytes: pushText(fixed<std::uint8_t>()); break;
         case BinUnicode:
@@ -144,7 +144,7 @@ private:
 
         case Proto:
             if (const auto protocol = fixed<std::uint8_t>(); protocol > 5)
-                throw Refusal{fmt::format("is a pickle of protocol {}, and Tenure reads 2 to 5", protocol)};
+                throw Refusal{std::format("is a pickle of protocol {}, and Tenure reads 2 to 5", protocol)};
             break;
         case Frame: take(8); break;
         case Stop: return false;
@@ -154,10 +154,10 @@ private:
     }
 
     [[noreturn]] void damaged(std::string_view what) const {
-        throw Refusal{fmt::format("is a damaged pickle: {} at byte {}", what, m_file.position() - m_rest.size())};
+        throw Refusal{std::format("is a damaged pickle: {} at byte {}", what, m_file.position() - m_rest.size())};
     }
     [[noreturn]] static void tooDeep() {
-        throw Refusal{fmt::format("is a pickle nested over {} deep, which no memory snapshot is", kMostDepth)};
+        throw Refusal{std::format("is a pickle nested over {} deep, which no memory snapshot is", kMostDepth)};
     }
 
     [[noreturn]] void refuse(Opcode opcode) {
@@ -168,15 +168,15 @@ private:
             name = lines.substr(0, lines.find('\n', lines.find('\n') + 1));
             std::ranges::replace(name, '\n', '.');
         } else if (opcode == StackGlobal) {
-            name = fmt::format("{}.{}", m_document.text(top(2)[0]).substr(0, 100),
+            name = std::format("{}.{}", m_document.text(top(2)[0]).substr(0, 100),
                                m_document.text(top(2)[1]).substr(0, 100));
         } else if (std::ranges::count(
                        std::array{PersId, BinPersId, Reduce, Build, Obj, NewObj, Ext1, Ext2, Ext4, NewObjEx}, opcode) ==
                    0) {
-            damaged(fmt::format("the unknown opcode {:#04x}", static_cast<unsigned>(opcode)));
+            damaged(std::format("the unknown opcode {:#04x}", static_cast<unsigned>(opcode)));
         }
         const bool checkpoint = name.starts_with("torch") || name == "collections.OrderedDict" || opcode == BinPersId;
-        throw Refusal{fmt::format("seems to be {}, not a memory snapshot: it {}, and Tenure reads only plain data",
+        throw Refusal{std::format("seems to be {}, not a memory snapshot: it {}, and Tenure reads only plain data",
                                   checkpoint ? "a model checkpoint" : "a pickle of Python objects",
                                   name.empty() ? "calls code" : "imports " + name)};
     }
@@ -191,17 +191,17 @@ private:
     [[gnu::noinline]] void refill(std::size_t count) {
         if (count > kMostTextBytes)
             throw Refusal{
-                fmt::format("is a pickle with a value of {} bytes, where a memory snapshot has none over {} MiB", count,
+                std::format("is a pickle with a value of {} bytes, where a memory snapshot has none over {} MiB", count,
                             kMostTextBytes >> 20)};
         if (m_file.position() > kMostBytes)
-            throw Refusal{fmt::format("is larger than the {} GiB that a PyTorch snapshot may be", kMostBytes >> 30)};
+            throw Refusal{std::format("is larger than the {} GiB that a PyTorch snapshot may be", kMostBytes >> 30)};
         const auto kept = m_rest.size();
         if (kept > 0) std::memmove(m_buffer.data(), m_rest.data(), kept);
         m_buffer.resize(std::max({m_buffer.size(), count, std::size_t{1} << 18}));
         m_rest = {m_buffer.data(), kept + m_file.read(std::span(m_buffer).subspan(kept))};
         if (count > m_rest.size())
             throw Refusal{
-                fmt::format("is cut short: it ends after {} bytes, in the middle of its pickle", m_file.position())};
+                std::format("is cut short: it ends after {} bytes, in the middle of its pickle", m_file.position())};
     }
     template <typename T> [[gnu::always_inline]] T fixed() {
         return boost::endian::endian_load<T, sizeof(T), boost::endian::order::little>(
@@ -284,7 +284,7 @@ private:
             addShared(container, container.keys, m_keys);
             if (m_document.m_runs[container.keys].size() > kMostKeys)
                 throw Refusal{
-                    fmt::format("is a pickle with a dict of over {} keys, which no memory snapshot has", kMostKeys)};
+                    std::format("is a pickle with a dict of over {} keys, which no memory snapshot has", kMostKeys)};
             container.depth = std::max(container.depth, hold(values));
             add(container.items, values);
         } else {
@@ -351,7 +351,7 @@ private:
 
 Result<Document> Document::read(InputFile& file) {
     if (file.sizeBytes() > kMostBytes)
-        return file.refuse(fmt::format("is larger than the {} GiB that a PyTorch snapshot may be", kMostBytes >> 30));
+        return file.refuse(std::format("is larger than the {} GiB that a PyTorch snapshot may be", kMostBytes >> 30));
     Document document;
     try {
         Machine(file, document).run();
@@ -363,7 +363,7 @@ Result<Document> Document::read(InputFile& file) {
 
 std::string Document::spelt(Value value) const {
     if (const auto number = integer(value)) return std::to_string(static_cast<std::int64_t>(*number));
-    if (value.type() == Type::Real) return fmt::format("{}", std::bit_cast<double>(m_numbers[value.payload()]));
+    if (value.type() == Type::Real) return std::format("{}", std::bit_cast<double>(m_numbers[value.payload()]));
     if (value.type() == Type::Boolean) return value.payload() != 0 ? "True" : "False";
     return std::string(text(value));
 }

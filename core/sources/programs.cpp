@@ -4,11 +4,10 @@
 #include <tenure/feed/mapping.h>
 #include <tenure/trace/texts.h>
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <charconv>
 #include <csignal>
+#include <format>
 
 namespace tenure {
 
@@ -61,14 +60,14 @@ Result<std::vector<std::filesystem::path>> findFeeds(std::int64_t pid) {
     const bool plausible = pid > 0 && pid <= std::numeric_limits<pid_t>::max();
     if (plausible && kill(static_cast<pid_t>(pid), 0) == 0) {
         return fail(ErrorCode::Input,
-                    fmt::format("process {} has no feed: it does not use Tenure, has not used it yet, "
+                    std::format("process {} has no feed: it does not use Tenure, has not used it yet, "
                                 "or runs with TENURE_FEED=off",
                                 pid));
     }
     if (plausible && errno == EPERM)
-        return fail(ErrorCode::Input, fmt::format("process {} belongs to another user", pid));
+        return fail(ErrorCode::Input, std::format("process {} belongs to another user", pid));
     return fail(ErrorCode::Input,
-                fmt::format("there is no process {}; `tenure list` shows the programs that can be opened", pid));
+                std::format("there is no process {}; `tenure list` shows the programs that can be opened", pid));
 }
 
 } // namespace tenure

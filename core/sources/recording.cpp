@@ -1,7 +1,8 @@
 #include <tenure/sources/recording.h>
 
 #include <boost/endian/conversion.hpp>
-#include <fmt/core.h>
+
+#include <format>
 
 namespace tenure {
 namespace {
@@ -177,7 +178,7 @@ Result<std::string> readRecording(InputFile& file, const std::function<void(cons
     file.read(packed);
     const auto version = readWord(file);
     if (version && *version != kRecordingVersion)
-        return file.refuse(fmt::format("is a recording of version {}, and this Tenure reads up to version {}", *version,
+        return file.refuse(std::format("is a recording of version {}, and this Tenure reads up to version {}", *version,
                                        kRecordingVersion));
 
     constexpr std::uint64_t kHarmlessEvents = 1 << 22;
@@ -202,7 +203,7 @@ Result<std::string> readRecording(InputFile& file, const std::function<void(cons
                 continue;
             }
         } catch (const Undecodable& undecodable) {
-            fault = fmt::format("is damaged at byte {}, where {}", start, undecodable.what);
+            fault = std::format("is damaged at byte {}, where {}", start, undecodable.what);
         }
         if (!any) return file.refuse("is a recording that " + fault + ", with no whole record before that");
         return "The recording " + fault + ". It is shown up to there.";

@@ -6,9 +6,8 @@
 
 #include <boost/json.hpp>
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <format>
 
 namespace tenure {
 namespace {
@@ -59,7 +58,7 @@ public:
     }
 
 private:
-    [[noreturn]] void complain(std::string_view what) const { throw Damaged{fmt::format("\"{}\" {}", m_place, what)}; }
+    [[noreturn]] void complain(std::string_view what) const { throw Damaged{std::format("\"{}\" {}", m_place, what)}; }
 
     const json::value& member(const json::value& object, std::string_view key) {
         const auto* found = object.is_object() ? object.get_object().if_contains(key) : nullptr;
@@ -92,7 +91,7 @@ private:
     }
     [[nodiscard]] std::size_t choice(const json::value& value, std::span<const std::string_view> choices) const {
         const auto found = std::ranges::find(choices, text(value));
-        if (found == choices.end()) complain(fmt::format("holds the unknown value \"{}\"", text(value)));
+        if (found == choices.end()) complain(std::format("holds the unknown value \"{}\"", text(value)));
         return static_cast<std::size_t>(found - choices.begin());
     }
     Ref intern(const json::value& value) {
@@ -117,7 +116,7 @@ private:
             if (field.firstVersion > m_version) break;
             const auto* found = std::ranges::find(columns, json::value(field.name));
             m_place = table.name;
-            if (found == columns.end()) complain(fmt::format("lacks the column \"{}\"", field.name));
+            if (found == columns.end()) complain(std::format("lacks the column \"{}\"", field.name));
             places.push_back(static_cast<std::size_t>(found - columns.begin()));
         }
         for (const auto& entry : list(member(object, "rows"))) {
@@ -239,7 +238,7 @@ Result<Trace> readSnapshot(InputFile& file) {
     const auto version = stated->to_number<std::int64_t>(error);
     if (error) return file.refuse("is a damaged snapshot: \"version\" should hold a whole number");
     if (version < 1 || version > snapshot::kVersion) {
-        return file.refuse(fmt::format("is a snapshot of version {}, and this Tenure reads up to version {}", version,
+        return file.refuse(std::format("is a snapshot of version {}, and this Tenure reads up to version {}", version,
                                        snapshot::kVersion));
     }
     try {

@@ -8,9 +8,8 @@
 #include <tenure/sources/torch_snapshot.h>
 #include <tenure/trace/snapshot_schema.h>
 
-#include <fmt/core.h>
-
 #include <charconv>
+#include <format>
 
 namespace tenure {
 namespace {
@@ -20,14 +19,13 @@ std::string_view whatItSeems(std::string_view start) {
     if (start.empty()) return "is empty";
     if (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF")) return "is UTF-16 text; save it as UTF-8";
     if (start.starts_with("PK\x03\x04")) {
-        return start.find("data.pkl") != std::string_view::npos
-                   ? "seems to be a model checkpoint from torch.save, not a memory snapshot"
-                   : "is a zip archive; unpack it first";
+        return start.contains("data.pkl") ? "seems to be a model checkpoint from torch.save, not a memory snapshot"
+                                          : "is a zip archive; unpack it first";
     }
     if (start.size() > 10 && start.substr(4, 6) == std::string_view("\0\0\0\0{\"", 6))
         return "seems to be a model in safetensors form, not a memory snapshot";
-    if (start.find("<html") != std::string_view::npos) return "is a web page; open the pickle that it was made from";
-    if (start.find('"' + std::string(snapshot::kFormat) + '"') != std::string_view::npos)
+    if (start.contains("<html")) return "is a web page; open the pickle that it was made from";
+    if (start.contains('"' + std::string(snapshot::kFormat) + '"'))
         return "has text before its JSON, such as a comment or a code fence; remove that";
     if (start.starts_with("version https://git-lfs"))
         return "is only a Git LFS pointer; `git lfs pull` fetches the file";
@@ -67,10 +65,10 @@ Result<Source> openFile(InputFile& file) {
         return source;
     };
     if (start.starts_with('\x80') && start.size() > 1 && start[1] >= 2 && start[1] < 16)
-        return readTorchSnapshot(file).map(alone);
+        return readTorchSnapshot(file).transform(alone);
     if (start.starts_with("\xEF\xBB\xBF")) start.remove_prefix(3);
     if (start.substr(std::min(start.find_first_not_of(" \t\r\n"), start.size())).starts_with('{'))
-        return readSnapshot(file).map(alone);
+        return readSnapshot(file).transform(alone);
     return file.refuse(whatItSeems(start));
 }
 
@@ -120,7 +118,7 @@ Result<Source> openFolder(const std::string& folder, Progress& progress) {
         return fail(ErrorCode::Input, faults.empty() ? folder + " has only snapshots of one moment" : faults.front());
     if (!faults.empty())
         job.traces.at(job.busiest())
-            ->warn(fmt::format("{} of the folder's files did not open: {}.", faults.size(), faults.front()));
+            ->warn(std::format("{} of the folder's files did not open: {}.", faults.size(), faults.front()));
     return job;
 }
 
@@ -180,16 +178,16 @@ Result<std::size_t> Source::findProcess(std::string_view text) const {
         const bool matches = trace->process.isCalled(text);
         if (matches && (!best || highestPeakOf(*trace) > highestPeakOf(*traces.at(*best)))) best = number;
         if (known.size() < 200)
-            known += fmt::format("{}{} ({})", known.empty() ? "" : ", ", trace->process.pid, trace->process.name);
+            known += std::format("{}{} ({})", known.empty() ? "" : ", ", trace->process.pid, trace->process.name);
     }
-    if (!best) return fail(ErrorCode::Input, fmt::format("there is no process {}; the source has {}", text, known));
+    if (!best) return fail(ErrorCode::Input, std::format("there is no process {}; the source has {}", text, known));
     return *best;
 }
 
 bool isProgram(std::string_view name) {
     if (name.starts_with(kSshScheme))
         return SshAddress::parse(name)
-            .map([](const SshAddress& address) { return isProgram(address.target); })
+            .transform([](const SshAddress& address) { return isProgram(address.target); })
             .value_or(false);
     return name.ends_with(".feed") || (!name.empty() && name.find_first_not_of("0123456789") == std::string_view::npos);
 }

@@ -4,11 +4,12 @@
 #include <tenure/trace/bytes.h>
 
 #include <boost/endian/conversion.hpp>
-#include <fmt/core.h>
 
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/mman.h>
+
+#include <format>
 
 namespace tenure {
 namespace {
@@ -45,10 +46,9 @@ Result<SshAddress> SshAddress::parse(std::string_view text) {
     std::erase_if(address.host, [](char letter) { return letter == '[' || letter == ']'; });
     // A ProxyCommand hands the name to a shell, and ssh would take a leading dash for an option.
     const auto isPlain = [](unsigned char letter) {
-        return std::isalnum(letter) != 0 ||
-               std::string_view("._-@:%+").find(static_cast<char>(letter)) != std::string_view::npos;
+        return std::isalnum(letter) != 0 || std::string_view("._-@:%+").contains(static_cast<char>(letter));
     };
-    if (address.host.empty() || address.host.starts_with('-') || address.host.find("@-") != std::string::npos ||
+    if (address.host.empty() || address.host.starts_with('-') || address.host.contains("@-") ||
         !std::ranges::all_of(address.host, isPlain) ||
         (hasPort && (address.port.empty() || address.port.find_first_not_of("0123456789") != std::string::npos)))
         return fail(ErrorCode::Input, std::string(whole) + " does not name a host; write ssh://[USER@]HOST[:PORT]/PID");
@@ -129,34 +129,34 @@ Status SshLink::outcome() {
     const auto refuse = [](const std::string& why) { return fail(ErrorCode::Input, why); };
     if (m_version && m_version != kRecordingVersion)
         return refuse(
-            fmt::format("the tenure on {} sends version {}, and this one reads version {}; install the same on both",
+            std::format("the tenure on {} sends version {}, and this one reads version {}; install the same on both",
                         m_host, *m_version, kRecordingVersion));
     m_output = {};
     const int status = m_ssh->wait();
     if (m_isWhole && status == 0) return {};
     std::string said(16'384, '\0');
     said.resize(static_cast<std::size_t>(std::max<ssize_t>(pread(m_errors.get(), said.data(), said.size(), 0), 0)));
-    const auto has = [&](std::string_view words) { return said.find(words) != std::string::npos; };
+    const auto has = [&](std::string_view words) { return said.contains(words); };
     auto last = said.substr(0, said.find_last_not_of(".\r\n") + 1);
     last = validUtf8(last.substr(last.rfind('\n') + 1));
 
     constexpr int kSshFailed = 255;
     if (status == kSshFailed && has("IDENTIFICATION HAS CHANGED"))
-        return refuse(fmt::format("the host key of {} has changed; `ssh` says what to do about that", m_host));
+        return refuse(std::format("the host key of {} has changed; `ssh` says what to do about that", m_host));
     if (status == kSshFailed && has("Host key verification failed"))
         return refuse(
-            fmt::format("the host key of {} is not known; connect once with `ssh` to check and accept it", m_host));
+            std::format("the host key of {} is not known; connect once with `ssh` to check and accept it", m_host));
     if (status == kSshFailed && (has("Permission denied (") || has("authentication failures")))
-        return refuse(fmt::format("{} refused the login ({})", m_host, last));
+        return refuse(std::format("{} refused the login ({})", m_host, last));
     if (status == kSshFailed || m_ssh->fatalSignal() != 0)
-        return fail(ErrorCode::System, fmt::format("cannot reach {}{}", m_host, last.empty() ? "" : " (" + last + ")"));
-    if (m_version && last.starts_with("tenure: ")) return refuse(fmt::format("on {}, {}", m_host, last.substr(8)));
-    if (m_version) return fail(ErrorCode::System, fmt::format("the tenure on {} ended early", m_host));
+        return fail(ErrorCode::System, std::format("cannot reach {}{}", m_host, last.empty() ? "" : " (" + last + ")"));
+    if (m_version && last.starts_with("tenure: ")) return refuse(std::format("on {}, {}", m_host, last.substr(8)));
+    if (m_version) return fail(ErrorCode::System, std::format("the tenure on {} ended early", m_host));
     if (status == 127)
-        return refuse(fmt::format(
+        return refuse(std::format(
             "there is no tenure on {}; put it on PATH or in ~/.local/bin there, or set TENURE_REMOTE here to its path",
             m_host));
-    return refuse(fmt::format("the tenure on {} is not of a version that this one understands{}", m_host,
+    return refuse(std::format("the tenure on {} is not of a version that this one understands{}", m_host,
                               last.empty() ? "" : " (" + last + ")"));
 }
 

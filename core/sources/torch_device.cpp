@@ -3,7 +3,7 @@
 #include <tenure/base/device_key.h>
 #include <tenure/events/stack.h>
 
-#include <fmt/core.h>
+#include <format>
 
 namespace tenure::torch {
 namespace {
@@ -26,7 +26,7 @@ void Device::addSegment(pickle::Value segment) {
     const auto number = [&](pickle::Value value, const char* name) {
         const auto found = document.integer(value);
         if (!found)
-            throw NotASnapshot{fmt::format("is a damaged memory snapshot: a segment or block has no \"{}\"", name)};
+            throw NotASnapshot{std::format("is a damaged memory snapshot: a segment or block has no \"{}\"", name)};
         return *found;
     };
     auto address = number(document.get(segment, "address"), "address");
@@ -55,7 +55,7 @@ Id Device::rowOf(const PoolKey& pool) {
     auto& row = m_pools[pool];
     if (row != 0) return row;
     const bool isPrivate = pool.id != decltype(pool.id)();
-    const auto name = (isPrivate ? fmt::format("private ({}, {})", pool.id.first, pool.id.second) : "default") +
+    const auto name = (isPrivate ? std::format("private ({}, {})", pool.id.first, pool.id.second) : "default") +
                       (pool.expandable ? ", expandable" : "");
     const auto flags = flag::kSegments | flag::kOneStream | (isPrivate ? flag::kPrivate : 0) |
                        (pool.expandable ? flag::kContiguous : 0);
@@ -267,7 +267,7 @@ void Device::end() {
     const auto faults =
         m_faults + strays.size() + missing + (finalReserved != state.usage(m_row).reservedBytes ? 1 : 0);
     if (faults > 0) {
-        const auto warning = fmt::format("The events of cuda:{} do not agree with its final state in {} place{}, so "
+        const auto warning = std::format("The events of cuda:{} do not agree with its final state in {} place{}, so "
                                          "the file was cut, edited or recorded without some actions. "
                                          "The final figures are the file's own; earlier ones may be wrong.",
                                          m_index, faults, faults == 1 ? "" : "s");

@@ -2,7 +2,7 @@
 
 #include <tenure/sources/torch_device.h>
 
-#include <fmt/core.h>
+#include <format>
 
 namespace tenure::torch {
 namespace {
@@ -46,7 +46,7 @@ private:
     Device& deviceAt(std::uint64_t index) {
         constexpr std::uint64_t kMostDevices = 256;
         if (index >= kMostDevices)
-            throw NotASnapshot{fmt::format("has a device {}, and Tenure reads up to {}", index, kMostDevices)};
+            throw NotASnapshot{std::format("has a device {}, and Tenure reads up to {}", index, kMostDevices)};
         return m_devices.try_emplace(index, m_importer, index).first->second;
     }
 

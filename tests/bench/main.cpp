@@ -6,8 +6,8 @@
 
 #include <QApplication>
 #include <QTemporaryDir>
-#include <fmt/core.h>
 
+#include <format>
 #include <iostream>
 #include <map>
 #include <thread>
@@ -23,8 +23,8 @@ std::string textOf(double figure, Comparison::Measure measure) {
     switch (measure) {
     case Comparison::Measure::Bytes: return formatBytes(static_cast<std::uint64_t>(figure));
     case Comparison::Measure::Count: return formatCount(static_cast<std::uint64_t>(figure));
-    case Comparison::Measure::Percent: return fmt::format("{:.1f}%", figure);
-    default: return figure < 1000 ? fmt::format("{:.1f} ns", figure) : formatDuration(static_cast<Time>(figure));
+    case Comparison::Measure::Percent: return std::format("{:.1f}%", figure);
+    default: return figure < 1000 ? std::format("{:.1f} ns", figure) : formatDuration(static_cast<Time>(figure));
     }
 }
 
@@ -50,7 +50,7 @@ public:
         for (const auto& row : comparisons) add(row);
         std::cout << alignColumns(m_lines, {false, true, false, true, false, false}) << '\n';
         for (std::size_t index = 0; index < m_notes.size(); ++index)
-            std::cout << fmt::format("[{}] {}\n", index + 1, m_notes[index]);
+            std::cout << std::format("[{}] {}\n", index + 1, m_notes[index]);
         for (const auto& omission : omissions) std::cout << omission << '\n';
         for (const auto& [name, why] : failures) std::cout << "FAILED: " << name << ": " << why << '\n';
     }
@@ -80,13 +80,13 @@ private:
             line[2] = best->name;
             for (const auto& peer : row.peers) {
                 if (&peer != &*best)
-                    line[2] += fmt::format(" ({} {})", peer.name, textOf(peerFigure(peer), row.measure));
+                    line[2] += std::format(" ({} {})", peer.name, textOf(peerFigure(peer), row.measure));
             }
             line[3] = textOf(reference, row.measure);
-            line[4] = row.goal == Points ? fmt::format("{:+.1f} points", ratio)
-                                         : fmt::format("{:.2f}x {}", ratio, row.goal == Faster ? "speed" : "cost");
+            line[4] = row.goal == Points ? std::format("{:+.1f} points", ratio)
+                                         : std::format("{:.2f}x {}", ratio, row.goal == Faster ? "speed" : "cost");
             if (row.limit)
-                judge(fmt::format("{}{}", *row.limit, row.goal == Points ? "" : "x"),
+                judge(std::format("{}{}", *row.limit, row.goal == Points ? "" : "x"),
                       row.goal == Faster ? ratio >= row.limit : ratio <= row.limit);
         }
         if (row.ceiling) judge(textOf(*row.ceiling, row.measure), subject <= row.ceiling);
@@ -95,7 +95,7 @@ private:
     std::string markOf(const std::string& note) {
         if (note.empty()) return {};
         if (std::ranges::count(m_notes, note) == 0) m_notes.push_back(note);
-        return fmt::format(" [{}]", std::ranges::find(m_notes, note) - m_notes.begin() + 1);
+        return std::format(" [{}]", std::ranges::find(m_notes, note) - m_notes.begin() + 1);
     }
 
     std::map<std::string, double> m_figures;
@@ -125,7 +125,8 @@ void compare(Comparison comparison) {
 }
 
 void compareSizes(const std::string& work, std::size_t usual, const std::function<Body(std::size_t)>& body, int runs) {
-    compare({.work = fmt::format(fmt::runtime(work), formatCount(10 * usual)),
+    const auto count = formatCount(10 * usual);
+    compare({.work = std::vformat(work, std::make_format_args(count)),
              .subject = body(10 * usual),
              .peers = {{formatCount(usual), body(usual)}},
              .runs = runs});

@@ -17,9 +17,9 @@ Result<std::string> runCheck(std::string_view name, std::uint32_t index) {
     if (name == "device")
         return passed(device->description().name + ", " + std::to_string(device->description().capacityBytes >> 20) +
                       " MiB");
-    if (name == "contract") return checkContract(device).map(passed);
-    if (name == "demo") return checkDemoAgainstHost(device).map(passed);
-    if (name == "reconciliation") return checkReconciliation(device).map(passed);
+    if (name == "contract") return checkContract(device).transform(passed);
+    if (name == "demo") return checkDemoAgainstHost(device).transform(passed);
+    if (name == "reconciliation") return checkReconciliation(device).transform(passed);
     if (name != "speed")
         return fail(ErrorCode::Input, "the checks are device, contract, demo, reconciliation and speed");
 

@@ -1,11 +1,13 @@
 #!/usr/bin/env bash
-# As root, and outside CI: runs the README's two commands on the last commit, in a Debian root that has nothing else.
+# As root, and outside CI: runs the README's two commands on the last commit, in a Debian root that has nothing else
+# but a copy of this machine's micromamba.
 # usage: minimal_debian.sh FOLDER [MIRROR]. The folder is left for you to remove.
 set -euo pipefail
 root=$(realpath "$1")
 [[ -d $root/etc ]] || debootstrap --variant=minbase bookworm "$root" "${@:2}"
 mkdir -p "$root/tenure"
 git -C "$(dirname "$0")/../.." archive HEAD | tar -x -C "$root/tenure"
+cp "$(command -v micromamba)" "$root/usr/bin"
 printf '#!/bin/sh\nexit 101\n' >"$root/usr/sbin/policy-rc.d"
 chmod +x "$root/usr/sbin/policy-rc.d"
 

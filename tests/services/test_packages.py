@@ -15,7 +15,7 @@ class TestPackages(Case):
         (self.folder / "example.c").write_text(example("README.md", "c"))
         (self.folder / "example.cpp").write_text(example("docs/library.md", "cpp"))
         (self.folder / "CMakeLists.txt").write_text(f"""
-            cmake_minimum_required(VERSION 3.25)
+            cmake_minimum_required(VERSION 4.4)
             project(example C CXX)
             {how}
             foreach(language c cpp)
@@ -62,7 +62,13 @@ class TestPackages(Case):
         ):
             self.assertTrue((self.folder / "deb" / "usr" / file).exists(), file)
         libraries = self.execute("ldd", place / "bin" / "tenure", place / "bin" / "tenure-demo").stdout
-        self.assertEqual(set(re.findall(r"(\S+) => (?!.*a folder)", libraries)), {"libc.so.6", "libm.so.6"})
+        from_the_system = set(re.findall(r"(\S+) => (?!.*a folder)", libraries))
+        self.assertEqual(from_the_system - {"libdl.so.2"}, {"libc.so.6", "libm.so.6"})  # All three are glibc.
+
+        # The .deb runs on the C++ runtime that its distribution has, or brings its own.
+        for program in (self.folder / "deb" / "usr" / "bin").iterdir():
+            runtime = re.search(r"libstdc\+\+\S+ => (.+) \(", self.execute("ldd", program).stdout)[1]
+            self.assertTrue(runtime.startswith((str(self.folder), "/lib", "/usr/lib")), runtime)
 
         for prefix in (place, self.folder / "deb" / "usr"):
             demo = self.record(prefix, prefix / "bin" / "tenure-demo", "--device", "host", "--steps", "2", "--flat-out")

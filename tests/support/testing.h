@@ -28,7 +28,7 @@ template <typename T> bool failsWith(const Result<T>& result, ErrorCode code) {
 }
 
 [[nodiscard]] inline bool contains(std::string_view text, std::string_view part) {
-    return text.find(part) != std::string_view::npos;
+    return text.contains(part);
 }
 
 /// A folder that lasts as long as the test process. Feeds and settings go there too.

@@ -38,7 +38,7 @@ Result<Trace> openTrace(const std::string& path) {
         TENURE_CHECK(supply->status());
         return trace;
     }
-    return openSource(path).map([](const Source& source) { return *source.traces.at(source.busiest()); });
+    return openSource(path).transform([](const Source& source) { return *source.traces.at(source.busiest()); });
 }
 
 std::string outputOf(const QStringList& arguments) {

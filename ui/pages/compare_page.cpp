@@ -2,7 +2,7 @@
 
 #include "theme/text.h"
 
-#include <fmt/core.h>
+#include <format>
 
 namespace tenure::ui {
 namespace {
@@ -41,7 +41,7 @@ void ComparePage::present(const Frame& frame) {
     const auto& live = difference.liveBytes;
     m_headline->setText(frame.baseline.empty()
                             ? "Make one moment, snapshot or run the baseline, then go to another."
-                            : qstr(fmt::format("{}: from {} in {} to {} here", formatChange(live.amount(), Unit::Bytes),
+                            : qstr(std::format("{}: from {} in {} to {} here", formatChange(live.amount(), Unit::Bytes),
                                                formatBytes(live.before), frame.baseline, formatBytes(live.after))));
     for (auto* view : {m_memory.view, m_others.view})
         view->setEmptyText(frame.baseline.empty() ? "No baseline yet" : "No difference");

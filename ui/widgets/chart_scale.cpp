@@ -1,9 +1,8 @@
 #include "widgets/chart_scale.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
+#include <format>
 
 namespace tenure::ui {
 
@@ -34,11 +33,11 @@ double highestOf(const Plot& plot) {
 }
 
 std::string axisLabel(double value, Unit unit) {
-    if (unit == Unit::Fraction) return fmt::format("{:.0f}%", 100 * value);
+    if (unit == Unit::Fraction) return std::format("{:.0f}%", 100 * value);
     if (value == 0) return "0";
     if (unit == Unit::Bytes) return formatBytes(static_cast<std::uint64_t>(std::min(value, 0x1p63)));
-    if (value >= 1e6) return fmt::format("{:g}M", value / 1e6);
-    return value >= 1e3 ? fmt::format("{:g}k", value / 1e3) : fmt::format("{:g}", value);
+    if (value >= 1e6) return std::format("{:g}M", value / 1e6);
+    return value >= 1e3 ? std::format("{:g}k", value / 1e3) : std::format("{:g}", value);
 }
 
 TimeTicks timeTicks(TimeRange range, int most) {

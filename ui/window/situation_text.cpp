@@ -2,9 +2,8 @@
 
 #include "theme/text.h"
 
-#include <fmt/core.h>
-
 #include <cmath>
+#include <format>
 
 namespace tenure::ui {
 
@@ -18,7 +17,7 @@ void explainSituation(const Frame& frame, Banner& banner) {
     if (situation.mode == Situation::Mode::Snapshot) {
         const auto snapshot = std::ranges::find(frame.snapshots, situation.shownSnapshot, &SnapshotInfo::number);
         return banner.say(Information, "Snapshot",
-                          qstr(fmt::format("{} shows {} as it was at {}.", quote(printable(snapshot->name)), name,
+                          qstr(std::format("{} shows {} as it was at {}.", quote(printable(snapshot->name)), name,
                                            formatMoment(snapshot->time))),
                           situation.hasProgram ? "Back to the program" : "");
     }
@@ -32,9 +31,9 @@ void explainSituation(const Frame& frame, Banner& banner) {
     if (!situation.failure.empty())
         return banner.say(Error, "Cannot follow", shown(situation.failure) + ". What could be read is shown.");
     if (situation.liveness == Liveness::Died)
-        return banner.say(Error, "Died", qstr(fmt::format("{} was killed or crashed at {}. {}", name, at, what)));
+        return banner.say(Error, "Died", qstr(std::format("{} was killed or crashed at {}. {}", name, at, what)));
     if (situation.liveness == Liveness::Exited && situation.mode != Situation::Mode::File)
-        return banner.say(Information, "Exited", qstr(fmt::format("{} exited at {}. {}", name, at, what)));
+        return banner.say(Information, "Exited", qstr(std::format("{} exited at {}. {}", name, at, what)));
     if (frame.untrackedRows > 0) {
         return banner.say(Warning, qstr(formatCount(frame.untrackedRows) + " untracked"),
                           "The feed is full, so these objects are not listed. The memory totals include them.");

@@ -17,7 +17,7 @@ function(tenure_kernels user header)
             set(binary ${PROJECT_BINARY_DIR}/lib/tenure/kernels/${kernel}.fatbin)
             set(entry ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/cuda_entry.cu)
             add_custom_command(OUTPUT ${binary}
-                COMMAND ${TENURE_NVCC} -fatbin -std=c++17 -ccbin ${CMAKE_CXX_COMPILER} -allow-unsupported-compiler
+                COMMAND ${TENURE_NVCC} -fatbin -std=c++20 -ccbin ${CMAKE_CXX_COMPILER} -allow-unsupported-compiler
                     --gpu-architecture=compute_75 --gpu-code=${TENURE_NVCC_TARGETS}
                     -DKERNEL=${kernel} -DKERNEL_ENTRY=tenure_${kernel} -I ${PROJECT_SOURCE_DIR}/app
                     --pre-include ${PROJECT_SOURCE_DIR}/${header} ${entry} -o ${binary}

@@ -2,8 +2,7 @@
 #include <tenure/analysis/diagnosis/near_twins.h>
 #include <tenure/policy/replay.h>
 
-#include <fmt/core.h>
-
+#include <format>
 #include <ranges>
 #include <set>
 
@@ -129,7 +128,7 @@ std::optional<Finding> thrashOf(const Scene& scene, const Row& cache, const Cach
     const auto gain = hitRateAt(study, study.recommendedCapacity) - hitRateAt(study, cache.amount);
     if (cache.amount == 0 || study.evicted.count < 100 || share < 0.02 || gain < share / 2) return std::nullopt;
     Finding finding{.kind = FindingKind::CacheThrash,
-                    .summary = fmt::format(
+                    .summary = std::format(
                         "In the cache {}, {} of {} missed because the entry had been evicted from its {} places.",
                         quote(scene.text(cache.label)), formatFraction(share), formatCount(study.lookups, "lookup"),
                         formatCount(cache.amount)),
@@ -153,7 +152,7 @@ std::optional<Finding> thrashOf(const Scene& scene, const Row& cache, const Cach
 std::string adviceOn(const CacheStudy& study, std::uint64_t capacity) {
     const auto rate = hitRateAt(study, study.recommendedCapacity);
     const auto offer =
-        fmt::format("capacity of {} would give {}", formatCount(study.recommendedCapacity), formatFraction(rate));
+        std::format("capacity of {} would give {}", formatCount(study.recommendedCapacity), formatFraction(rate));
     if (study.recommendedCapacity == capacity) return "Its capacity is about right.";
     if (capacity == 0 || study.recommendedCapacity < capacity) return "It is large enough: a " + offer + ".";
     const auto avoided = std::min((rate - hitRateAt(study, capacity)) * static_cast<double>(study.lookups) /

@@ -1,7 +1,7 @@
 #include <tenure/analysis/diagnosis/detectors.h>
 #include <tenure/analysis/diagnosis/stretches.h>
 
-#include <fmt/core.h>
+#include <format>
 
 namespace tenure {
 namespace {
@@ -86,7 +86,7 @@ std::string blindSpot(const Scene& scene, FindingKind kind) {
 
 std::string repeatsOf(const Scene& scene, const Journal::Incident& incident) {
     if (incident.times == 1) return {};
-    return fmt::format(" It happened {} times, last at {}.", formatCount(incident.times), scene.when(incident.until));
+    return std::format(" It happened {} times, last at {}.", formatCount(incident.times), scene.when(incident.until));
 }
 
 Diagnosis diagnose(const Scene& scene) {
@@ -99,7 +99,7 @@ Diagnosis diagnose(const Scene& scene) {
             continue;
         }
         findings.push_back({.kind = FindingKind::Misuse,
-                            .summary = fmt::format("At {}, {}.{}", scene.when(incident.mark.since),
+                            .summary = std::format("At {}, {}.{}", scene.when(incident.mark.since),
                                                    scene.text(incident.mark.label), repeatsOf(scene, incident)),
                             .culprit = scene.text(incident.ownerName),
                             .object = {incident.mark.owner != 0 ? Kind::Owner : Kind::None, incident.mark.owner},

@@ -1,8 +1,7 @@
 #include <tenure/analysis/diagnosis/detectors.h>
 #include <tenure/analysis/diagnosis/stretches.h>
 
-#include <fmt/core.h>
-
+#include <format>
 #include <numeric>
 #include <ranges>
 
@@ -245,7 +244,7 @@ private:
         if (inEvents) rate /= 1000;
         const auto* unit = inEvents ? " in 1,000 events" : " a second";
         const auto whole = static_cast<std::uint64_t>(std::clamp(std::round(rate), 1.0, 1e18));
-        return (isBytes ? formatBytes(whole) : fmt::format("{:.{}f} tensors", rate, rate < 10 ? 2 : 0)) +
+        return (isBytes ? formatBytes(whole) : std::format("{:.{}f} tensors", rate, rate < 10 ? 2 : 0)) +
                (inSteps ? " a step" : unit);
     }
 
@@ -255,7 +254,7 @@ private:
         const auto taken =
             m_end.observedOn(device).peakLiveBytes + m_end.state.metric(device, Metric::OutsideBytes).value_or(0);
         const auto left = static_cast<double>(row->amount - std::min(row->amount, taken)) / gainedBytes * seconds();
-        return fmt::format(", which fills {} in {}", Scene::keyOf(*row).text(),
+        return std::format(", which fills {} in {}", Scene::keyOf(*row).text(),
                            left > 1e8 ? "years" : formatDuration(static_cast<Time>(left * kSecond)));
     }
 
@@ -294,7 +293,7 @@ private:
         Tally held;
         for (const auto& grower : found) held += grower.held;
         finding.summary =
-            fmt::format("{} grows by {} and has reached {} in {}{}.", subject, rateOf(bytes, true),
+            std::format("{} grows by {} and has reached {} in {}{}.", subject, rateOf(bytes, true),
                         formatBytes(held.bytes), formatCount(held.count, "tensor"), untilFull(finding.device, bytes));
         if (category == Category::Activations && m_scene.trace.process.origin != Origin::Library)
             finding.advice = "Something keeps each result, and with it any autograd graph. Keep loss.item() or "
@@ -307,7 +306,7 @@ private:
         std::string_view caller;
         for (const auto frame : std::views::reverse(m_scene.trace.site(block.stack).frames)) {
             if (frame.starts_with("forward ("))
-                return name.find(caller) == std::string::npos ? ", called by " + std::string(caller) + "," : "";
+                return name.contains(caller) ? "" : ", called by " + std::string(caller) + ",";
             caller = frame;
         }
         return {};
@@ -317,7 +316,7 @@ private:
         const auto first = *level(0).residentBytes;
         const auto last = *level(m_last).residentBytes;
         return {.kind = FindingKind::Growth,
-                .summary = fmt::format("The process grows outside tensors by {}, and has reached {} there.",
+                .summary = std::format("The process grows outside tensors by {}, and has reached {} there.",
                                        rateOf(static_cast<double>(last - first), true), formatBytes(last)),
                 .culprit = "outside tensors",
                 .evidence = {{"Resident outside tensors", "at " + m_scene.when(level(0).time), formatBytes(first)},

@@ -1,8 +1,7 @@
 #include <tenure/analysis/diagnosis/detectors.h>
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <format>
 
 namespace tenure {
 namespace {
@@ -31,7 +30,7 @@ std::string describe(const Scene& scene, const Leak& leak) {
     }
     if (leak.tensors.count > 0)
         parts.push_back(
-            fmt::format("{} ({})", formatCount(leak.tensors.count, "tensor"), formatBytes(leak.tensors.bytes)));
+            std::format("{} ({})", formatCount(leak.tensors.count, "tensor"), formatBytes(leak.tensors.bytes)));
     if (leak.graphs > 0) parts.push_back(formatCount(leak.graphs, "graph"));
     if (leak.environs > 0) parts.push_back(formatCount(leak.environs, "environ"));
     if (leak.handles > 0) parts.push_back(formatCount(leak.handles, "handle"));
@@ -42,8 +41,8 @@ std::string describe(const Scene& scene, const Leak& leak) {
     }
     const auto name = quote(scene.text(leak.owner->label));
     const auto closed = formatMoment(static_cast<Time>(leak.owner->key));
-    if (leak.owners.size() == 1) return fmt::format("{} was closed at {} and still holds {}.", name, closed, held);
-    return fmt::format("{} named {} were closed, the first at {}, and still hold {}.",
+    if (leak.owners.size() == 1) return std::format("{} was closed at {} and still holds {}.", name, closed, held);
+    return std::format("{} named {} were closed, the first at {}, and still hold {}.",
                        formatCount(leak.owners.size(), "owner"), name, closed, held);
 }
 

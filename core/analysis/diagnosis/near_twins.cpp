@@ -1,6 +1,6 @@
 #include <tenure/analysis/diagnosis/near_twins.h>
 
-#include <fmt/core.h>
+#include <format>
 
 namespace tenure {
 namespace {
@@ -25,7 +25,7 @@ std::vector<NumberInKey> numbersIn(std::string_view key, std::size_t& restHash) 
         if (std::isdigit(letter) != 0 && (!endsWord || followsTimes) && numbers.size() < kMostNumbers) {
             const auto digits = key.substr(at, key.find_first_not_of("0123456789", at) - at);
             numbers.push_back(
-                {digits, dimension ? fmt::format("dim {}", (*dimension)++) : fmt::format("number {}", ++plain)});
+                {digits, dimension ? std::format("dim {}", (*dimension)++) : std::format("number {}", ++plain)});
             at += digits.size() - 1;
         }
         if (letter == '[' || letter == '(') dimension = 0;
@@ -51,7 +51,7 @@ std::string NearTwins::add(std::string_view key) {
                                               : TextHash()(other.digits));
             auto& former = m_numbers[hash];
             if (difference.empty() && !former.empty() && former != number.digits)
-                difference = fmt::format("{} was {}, now {}", number.field, former, number.digits);
+                difference = std::format("{} was {}, now {}", number.field, former, number.digits);
             former = number.digits;
         }
     }

@@ -2,7 +2,7 @@
 
 #include <tenure/analysis/table_query.h>
 
-#include <fmt/core.h>
+#include <format>
 
 namespace tenure {
 namespace {
@@ -80,7 +80,7 @@ bool hasExpandableSegments(const Scene& scene) {
            std::ranges::any_of(scene.trace.state.rows(Kind::Note), [&](const auto& note) {
                auto setting = scene.text(note.second.label) + ":" + scene.text(note.second.detail);
                std::erase(setting, ' ');
-               return note.second.is(Topic::Setting) && setting.find("expandable_segments:True") != std::string::npos;
+               return note.second.is(Topic::Setting) && setting.contains("expandable_segments:True");
            });
 }
 
@@ -145,10 +145,10 @@ Finding explainOutOfMemory(const Scene& scene, const Journal::Incident& incident
         const auto outside = capacity - std::min(capacity, obtainable);
         if (outside > 0) note("Held outside the pool", outside);
         finding.verdict = "full";
-        cause = fmt::format(" and only {} free", formatBytes(freeBytes));
+        cause = std::format(" and only {} free", formatBytes(freeBytes));
         if (freeBytes >= mark.amount && freeBytes > capacity / 20) {
             finding.verdict = "fragmented";
-            cause = fmt::format(" and {} free, but not in one piece", formatBytes(freeBytes));
+            cause = std::format(" and {} free, but not in one piece", formatBytes(freeBytes));
         } else if (freeBytes + outside >= mark.amount && outside > capacity / 20) {
             finding.verdict = "outside_pool";
             cause += ", because " + formatBytes(outside) + " were held outside the pool";
@@ -177,7 +177,7 @@ Finding explainOutOfMemory(const Scene& scene, const Journal::Incident& incident
     if (finding.verdict != "fragmented" && mark.amount > incident.liveBytes)
         finding.culprit = incident.ownerName != 0 ? scene.text(incident.ownerName) : asker;
     finding.summary =
-        fmt::format("At {}, {} asked {} for {}{}, with {} in use{}.{}", scene.when(mark.since),
+        std::format("At {}, {} asked {} for {}{}, with {} in use{}.{}", scene.when(mark.since),
                     asker.empty() ? "the program" : asker, format(scene.deviceName(mark.parent), Unit::Text),
                     formatBytes(mark.amount), mark.label != 0 ? " for " + quote(scene.text(mark.label)) : "",
                     formatBytes(incident.liveBytes), cause, repeatsOf(scene, incident));
