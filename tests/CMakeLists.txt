@@ -39,7 +39,7 @@ add_dependencies(tenure_test_support tenure test-c-program test-writer)
 
 # Each file holds one class, which it registers with TENURE_TEST, and is one CTest test.
 function(tenure_tests name main)
-    add_executable(${name} ${main} ${ARGN})
+    add_executable(${name} ${main} support/tsan_clone.cpp ${ARGN})
     set_target_properties(${name} PROPERTIES AUTOMOC ON)
     target_link_libraries(${name} PRIVATE tenure_test_support)
     foreach(file IN LISTS ARGN)

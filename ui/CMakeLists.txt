@@ -12,5 +12,7 @@ list(TRANSFORM parts APPEND .cpp)
 
 add_library(tenure_ui STATIC ${parts} adapters/navigation.h ${PROJECT_SOURCE_DIR}/resources/tenure.qrc)
 set_target_properties(tenure_ui PROPERTIES AUTOMOC ON AUTORCC ON)
+# clang-tidy would compare each signal with the definition that moc writes for it.
+set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/tenure_ui_autogen/mocs_compilation.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(tenure_ui PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(tenure_ui PUBLIC tenure_monitor Qt6::Widgets)

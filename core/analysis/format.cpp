@@ -23,7 +23,7 @@ std::string formatBytes(std::uint64_t bytes) {
     constexpr std::array kUnits{"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
     auto value = static_cast<double>(bytes);
     std::size_t unit = 0;
-    for (; value >= 1023.5; value /= 1024) ++unit;
+    for (; value >= 1023.5; ++unit) value /= 1024;
     return threeDigits(value) + " " + kUnits.at(unit);
 }
 
@@ -49,7 +49,7 @@ std::string formatDuration(Time nanoseconds) {
     constexpr std::array kUnits{"ns", "µs", "ms", "s"};
     auto value = static_cast<double>(nanoseconds);
     std::size_t unit = 0;
-    for (; value >= 999.5; value /= 1000) ++unit;
+    for (; value >= 999.5; ++unit) value /= 1000;
     return threeDigits(value) + " " + kUnits.at(unit);
 }
 

@@ -7,7 +7,7 @@ namespace tenure {
 
 std::vector<std::size_t> tightestFirst(std::span<const Scene> scenes) {
     std::vector<std::size_t> order(scenes.size());
-    std::iota(order.begin(), order.end(), 0);
+    std::ranges::iota(order, 0);
     std::ranges::stable_sort(order, {}, [&](std::size_t place) {
         const auto& scene = scenes[place];
         return std::pair(scene.headroomBytes().value_or(kUnknown),

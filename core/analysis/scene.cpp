@@ -121,8 +121,7 @@ bool Scene::isLeaking(Id owner) const {
     if (row == nullptr || !row->has(flag::kClosed)) return false;
     constexpr std::size_t kStepsOfGrace = 10;
     const auto& steps = journal.steps;
-    if (steps.size() >= kStepsOfGrace &&
-        static_cast<std::uint64_t>(steps[steps.size() - kStepsOfGrace].since) > row->key)
+    if (steps.size() >= kStepsOfGrace && std::cmp_greater(steps[steps.size() - kStepsOfGrace].since, row->key))
         return true;
     return (isLatest() && trace.liveness == Liveness::Exited) ||
            static_cast<std::uint64_t>(now) >= row->key + (kSecond / 2);

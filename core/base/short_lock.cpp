@@ -11,7 +11,7 @@ void ShortLock::wait() noexcept {
     for (unsigned round = 0;; ++round) {
         if (round < kSpinRounds) {
             for (unsigned spin = 0; spin < 2U << round; ++spin) {
-#if defined(__x86_64__)
+#ifdef __x86_64__
                 __builtin_ia32_pause();
 #else
                 std::atomic_signal_fence(std::memory_order_seq_cst);

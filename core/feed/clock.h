@@ -15,7 +15,7 @@ namespace tenure::feed {
 }
 
 [[nodiscard]] inline std::uint64_t readTicks([[maybe_unused]] bool tsc) noexcept {
-#if defined(__x86_64__)
+#ifdef __x86_64__
     if (tsc) [[likely]]
         return __builtin_ia32_rdtsc();
 #endif

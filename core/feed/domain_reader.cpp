@@ -62,7 +62,7 @@ bool DomainReader::hasAllEvents() {
     const auto end = head();
     if (end == 0) return true;
     const auto ring = m_mapping->span<RingHeader>(m_header->ring.load(std::memory_order_acquire), 1).front();
-    return ring.firstPosition == 0 && static_cast<std::uint64_t>(std::bit_width(end)) <= ring.bits;
+    return ring.firstPosition == 0 && std::cmp_less_equal(std::bit_width(end), ring.bits);
 }
 
 std::uint64_t DomainReader::lastTicks() {

@@ -6,7 +6,8 @@ set_target_properties(tenure-probe PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${folder}
 target_compile_options(tenure-probe PRIVATE -ftls-model=initial-exec)
 target_link_libraries(tenure-probe PRIVATE tenure_feed tenure_utf8 ${CMAKE_DL_LIBS})
 target_link_options(tenure-probe PRIVATE -static-libstdc++ -static-libgcc
-    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map,--as-needed,--gc-sections,-z,defs,-z,now)
+    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map,--as-needed,--gc-sections,-z,defs,-z,now
+    $<$<CONFIG:Release>:LINKER:--strip-debug>)
 
 file(GLOB shim CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/resources/python/tenure_probe/*.py)
 foreach(file IN LISTS shim)

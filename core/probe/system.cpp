@@ -49,6 +49,7 @@ std::string processName(bool isForked) {
 std::optional<std::uint64_t> privateResidentBytes() {
     unsigned long resident = 0;
     unsigned long shared = 0;
+    // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): the kernel wrote them from this type
     if (std::sscanf(startOfFile("/proc/self/statm", 128).c_str(), "%*u %lu %lu", &resident, &shared) != 2)
         return std::nullopt;
     return (resident - std::min(resident, shared)) * static_cast<std::uint64_t>(getpagesize());

@@ -245,7 +245,7 @@ private:
         for (auto index = std::min<std::size_t>(count, 8); index-- > 0;)
             bits = (bits << 8) | static_cast<std::uint8_t>(bytes[index]);
         const Value small(Type::Integer, bits);
-        if (static_cast<std::uint64_t>(small.signedPayload()) != bits) return pushNumber(Type::LargeInteger, bits);
+        if (std::bit_cast<std::uint64_t>(small.signedPayload()) != bits) return pushNumber(Type::LargeInteger, bits);
         m_stack.push_back(small);
     }
     void pushText(std::size_t count) {

@@ -67,8 +67,7 @@ void EventColumns::decode(std::size_t count, std::string_view times, std::string
     events.reserve(count);
     while (events.size() < count) {
         const auto elapsed = timeReader.number();
-        if (elapsed > static_cast<std::uint64_t>(kLatestTime - context.time))
-            throw Undecodable{"an event has an impossible time"};
+        if (std::cmp_greater(elapsed, kLatestTime - context.time)) throw Undecodable{"an event has an impossible time"};
         context.time += static_cast<Time>(elapsed);
         const auto head = reader.number();
         const auto op = static_cast<Op>(head % 4);

@@ -3,7 +3,7 @@
 #include "demo/engine.h"
 #include "demo/kernels/arithmetic.h"
 
-#include <numeric>
+#include <algorithm>
 #include <thread>
 
 #define EXPECT(condition)                                                                                              \
@@ -73,7 +73,7 @@ Status bytesSurviveTheRoundTrip(DevicePointer device) {
     TENURE_TRY(source, rig.zeros(rig.first, floats));
     TENURE_TRY(target, rig.zeros(rig.first, floats));
     std::vector<float> values(static_cast<std::size_t>(floats));
-    std::iota(values.begin(), values.end(), 1.0F);
+    std::ranges::generate(values, [next = 1.0F] mutable { return next++; });
     auto staged = values;
     TENURE_CHECK(rig.adder.launch(rig.first, 1, Rig::adding(target, 1, kSlow)));
     TENURE_CHECK(rig.first->upload(source.address(), std::as_bytes(std::span(staged))));

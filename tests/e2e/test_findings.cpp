@@ -28,7 +28,7 @@ QJsonValue operatorsOf(const QString& file) {
     return {};
 }
 
-const QString kFixture = TENURE_FIXTURES "/recording-v1.tenure";
+constexpr auto kFixture = TENURE_FIXTURES "/recording-v1.tenure";
 
 } // namespace
 
@@ -111,7 +111,7 @@ private slots:
     }
 
     void aSourceThatIsNotWholeNeverPasses() {
-        const auto whole = readFile(kFixture.toStdString());
+        const auto whole = readFile(kFixture);
         saveFile(scratchPath("cut.tenure"), whole.substr(0, whole.size() - 2));
         Child cut("tenure", {"check", scratchPath("cut.tenure").c_str(), "--max-peak", "1T"});
         QVERIFY(cut.finish() == 2 && cut.output().empty());

@@ -5,7 +5,7 @@ target_link_libraries(tenure_gpu_checks PUBLIC tenure_contract tenure_trace PRIV
 add_executable(gpu-check EXCLUDE_FROM_ALL main.cpp)
 target_link_libraries(gpu-check PRIVATE tenure_gpu_checks)
 if(NOT TENURE_SANITIZERS)
-    target_link_options(gpu-check PRIVATE -static-libstdc++ -static-libgcc)
+    target_link_options(gpu-check PRIVATE -static-libstdc++ -static-libgcc LINKER:--strip-debug)
 endif()
 
 set(bundle ${PROJECT_BINARY_DIR}/tenure-gpu-check)

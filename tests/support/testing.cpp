@@ -17,8 +17,8 @@ auto& registry() {
 
 } // namespace
 
-bool registerTest(const char* name, std::function<std::unique_ptr<QObject>()> make) {
-    return registry().emplace(name, std::move(make)).second;
+bool registerTest(const char* name, std::unique_ptr<QObject> (*make)()) noexcept {
+    return registry().emplace(name, make).second;
 }
 
 std::string scratchPath(std::string_view name) {

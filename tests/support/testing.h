@@ -10,7 +10,10 @@
 namespace tenure::test {
 
 /// Test classes share executables, to spare link time. Each is run by name, in a process of its own.
-bool registerTest(const char* name, std::function<std::unique_ptr<QObject>()> make);
+bool registerTest(const char* name, std::unique_ptr<QObject> (*make)()) noexcept;
+template <typename Test> std::unique_ptr<QObject> makeTest() {
+    return std::make_unique<Test>();
+}
 int runRegistered(int argc, char** argv);
 
 /// The value of a result that the test needs to go on.
@@ -43,4 +46,4 @@ inline constexpr std::string_view kAwkwardName = "=1+1 \"q\" <b>x</b> &y \x1b[31
 
 #define TENURE_TEST(Class)                                                                                             \
     [[maybe_unused]] const bool k##Class##Registered =                                                                 \
-        ::tenure::test::registerTest(#Class, [] { return std::make_unique<Class>(); });
+        ::tenure::test::registerTest(#Class, ::tenure::test::makeTest<Class>);

@@ -30,14 +30,6 @@ const Trace& Watcher::catchUp() {
 }
 
 Result<Trace> openTrace(const std::string& path) {
-    // A feed is read on this thread. Once QProcess has started a child, ThreadSanitizer allows no new one.
-    if (isProgram(path)) {
-        TENURE_TRY(supply, supplyOf(path));
-        Trace trace;
-        supply->poll([&](const Batch& batch) { trace.apply(batch); });
-        TENURE_CHECK(supply->status());
-        return trace;
-    }
     return openSource(path).transform([](const Source& source) { return *source.traces.at(source.busiest()); });
 }
 
