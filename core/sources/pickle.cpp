@@ -362,7 +362,7 @@ Result<Document> Document::read(InputFile& file) {
 }
 
 std::string Document::spelt(Value value) const {
-    if (const auto number = integer(value)) return std::to_string(static_cast<std::int64_t>(*number));
+    if (value.isInteger()) return std::to_string(static_cast<std::int64_t>(integer(value)));
     if (value.type() == Type::Real) return std::format("{}", std::bit_cast<double>(m_numbers[value.payload()]));
     if (value.type() == Type::Boolean) return value.payload() != 0 ? "True" : "False";
     return std::string(text(value));

@@ -24,6 +24,7 @@ public:
     [[nodiscard]] Type type() const { return static_cast<Type>(m_bits % 8); }
     [[nodiscard]] std::uint64_t payload() const { return m_bits >> 3; }
     [[nodiscard]] std::int64_t signedPayload() const { return static_cast<std::int64_t>(m_bits) >> 3; }
+    [[nodiscard]] bool isInteger() const { return type() == Type::Integer || type() == Type::LargeInteger; }
     [[nodiscard]] bool isContainer() const { return type() >= Type::List; }
     explicit operator bool() const { return type() != Type::Nothing; }
     bool operator==(const Value&) const = default;
@@ -50,10 +51,9 @@ public:
         return value.type() == Value::Type::Text ? m_texts[value.payload()] : std::string_view();
     }
     /// A negative number is given in two's complement, as pointers sometimes are.
-    [[nodiscard]] std::optional<std::uint64_t> integer(Value value) const {
+    [[nodiscard]] std::uint64_t integer(Value value, std::uint64_t otherwise = 0) const {
         if (value.type() == Value::Type::Integer) return static_cast<std::uint64_t>(value.signedPayload());
-        if (value.type() == Value::Type::LargeInteger) return m_numbers[value.payload()];
-        return std::nullopt;
+        return value.type() == Value::Type::LargeInteger ? m_numbers[value.payload()] : otherwise;
     }
     /// A number, text or truth value as Python would print it.
     [[nodiscard]] std::string spelt(Value value) const;

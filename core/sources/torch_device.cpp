@@ -17,20 +17,19 @@ Device::PoolKey Device::poolOf(pickle::Value id, std::uint64_t stream, bool expa
     const auto& document = m_importer->document;
     PoolKey key{.stream = stream, .expandable = expandable};
     if (const auto pair = document.items(id); pair.size() == 2)
-        key.id = {document.integer(pair[0]).value_or(0), document.integer(pair[1]).value_or(0)};
+        key.id = {document.integer(pair[0]), document.integer(pair[1])};
     return key;
 }
 
 void Device::addSegment(pickle::Value segment) {
     const auto& document = m_importer->document;
     const auto number = [&](pickle::Value value, const char* name) {
-        const auto found = document.integer(value);
-        if (!found)
+        if (!value.isInteger())
             throw NotASnapshot{std::format("is a damaged memory snapshot: a segment or block has no \"{}\"", name)};
-        return *found;
+        return document.integer(value);
     };
     auto address = number(document.get(segment, "address"), "address");
-    const auto stream = document.integer(document.get(segment, "stream")).value_or(0);
+    const auto stream = document.integer(document.get(segment, "stream"));
     const auto pool =
         poolOf(document.get(segment, "segment_pool_id"), stream, document.get(segment, "is_expandable").payload() != 0);
     m_faults +=
@@ -45,7 +44,7 @@ void Device::addSegment(pickle::Value segment) {
         }
         const auto bytes = number(size, "size");
         if (document.text(state) != "inactive")
-            m_finalBlocks[address] = {document.integer(requested).value_or(bytes), stream, frames,
+            m_finalBlocks[address] = {document.integer(requested, bytes), stream, frames,
                                       document.text(state) != "active_allocated"};
         address += bytes;
     }
@@ -226,7 +225,7 @@ std::optional<Category> Device::advance() {
 void Device::outOfMemory(const Importer::Entry& entry) {
     const auto wanted = poolOf(entry.pool, entry.stream, false);
     Row mark{.parent = m_row,
-             .key = m_importer->document.integer(entry.deviceFree).value_or(kUnknown),
+             .key = m_importer->document.integer(entry.deviceFree, kUnknown),
              .amount = entry.bytes,
              .stack = m_importer->stackOf(entry.frames).text,
              .kind = Kind::OutOfMemory};

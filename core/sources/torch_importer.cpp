@@ -27,15 +27,15 @@ Importer::Entry Importer::entryOf(pickle::Value event) {
     if (!name) throw NotASnapshot{"is a damaged memory snapshot: an event has no \"action\""};
     const auto known = std::ranges::find(m_actions, name, &std::pair<pickle::Value, Action>::first);
     const auto action = known != m_actions.end() ? known->second : Action::Other;
-    const auto start = document.integer(address);
     const auto bytes = document.integer(size);
-    if (action != Action::Other && (!bytes || *bytes >> 56 != 0 || (!start && action != Action::OutOfMemory)))
+    if (action != Action::Other &&
+        (!size.isInteger() || bytes >> 56 != 0 || (!address.isInteger() && action != Action::OutOfMemory)))
         throw NotASnapshot{R"(is a damaged memory snapshot: an event has no usable "addr" or "size")"};
     return {action,
-            start.value_or(0),
-            bytes.value_or(0),
-            document.integer(stream).value_or(0),
-            document.integer(time),
+            document.integer(address),
+            bytes,
+            document.integer(stream),
+            time.isInteger() ? std::optional(document.integer(time)) : std::nullopt,
             frames,
             pool,
             deviceFree};
@@ -55,8 +55,7 @@ Importer::Stack Importer::stackOf(pickle::Value frames) {
     if (const auto* known = lookUp(m_stacksByFrames, key)) return place->second = *known;
     std::string text;
     for (const auto& [name, file, line] : m_frames)
-        appendFrame(text, document.text(name), document.text(file),
-                    static_cast<std::int64_t>(document.integer(line).value_or(0)));
+        appendFrame(text, document.text(name), document.text(file), static_cast<std::int64_t>(document.integer(line)));
     hasStacks = true;
     return place->second = m_stacksByFrames[std::string(key)] = {intern(text), categoryOf(text)};
 }

@@ -58,7 +58,7 @@ private:
             (segments == root && !all.empty() && !m_document.get(all.front(), "total_size")))
             throw NotASnapshot{"is a pickle of plain data, but not a PyTorch memory snapshot: it has no segments"};
         for (const auto segment : all)
-            deviceAt(m_document.integer(m_document.get(segment, "device")).value_or(0)).addSegment(segment);
+            deviceAt(m_document.integer(m_document.get(segment, "device"))).addSegment(segment);
         const auto traces = m_document.items(m_document.get(root, "device_traces"));
         for (std::size_t index = 0; index < traces.size(); ++index) {
             const auto events = m_importer.itemsOnce(traces[index]);
@@ -92,7 +92,7 @@ private:
         HashMap<Ref, std::size_t> openBefore;
         for (const auto entry : m_importer.itemsOnce(annotations)) {
             const auto [name, stage, time] = fields(entry);
-            const auto microseconds = m_document.integer(time).value_or(0);
+            const auto microseconds = m_document.integer(time);
             const auto text = m_document.text(name).substr(0, 400);
             const bool starts = m_document.text(stage) == "START";
             const Annotation annotation{timeOf(microseconds), m_importer.intern(text), starts,
