@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # As root, and outside CI: runs the README's two commands on the last commit, in a Debian root that has nothing else
-# but a copy of this machine's micromamba.
+# but a copy of this machine's micromamba and its certificates.
 # usage: minimal_debian.sh FOLDER [MIRROR]. The folder is left for you to remove.
 set -euo pipefail
 root=$(realpath "$1")
@@ -8,6 +8,7 @@ root=$(realpath "$1")
 mkdir -p "$root/tenure"
 git -C "$(dirname "$0")/../.." archive HEAD | tar -x -C "$root/tenure"
 cp "$(command -v micromamba)" "$root/usr/bin"
+install -D {,"$root"}/etc/ssl/certs/ca-certificates.crt
 printf '#!/bin/sh\nexit 101\n' >"$root/usr/sbin/policy-rc.d"
 chmod +x "$root/usr/sbin/policy-rc.d"
 
